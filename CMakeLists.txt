@@ -1,0 +1,76 @@
+cmake_minimum_required(VERSION 3.20)
+project(gridstep VERSION 0.1.0 LANGUAGES C)
+
+option(GRIDSTEP_WERROR "Treat warnings as errors" OFF)
+option(GRIDSTEP_TESTS "Build the C tests, which need cmocka" OFF)
+set(GRIDSTEP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<BOOL:${GRIDSTEP_WERROR}>:-Werror>)
+if(GRIDSTEP_SANITIZE)
+  add_compile_options(-fsanitize=${GRIDSTEP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g -O1)
+  add_link_options(-fsanitize=${GRIDSTEP_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
+find_path(OPENCL_INCLUDE CL/cl.h REQUIRED)
+set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
+
+file(GLOB templates CONFIGURE_DEPENDS src/kernels/*.inc)
+string(REPLACE ";" "|" template_list "${templates}")
+set(embedded ${CMAKE_BINARY_DIR}/generated/kernels/templates)
+add_custom_command(OUTPUT ${embedded}.c BYPRODUCTS ${embedded}.h DEPENDS ${templates} cmake/embed.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DSOURCES=${template_list} -DOUTPUT=${embedded} -P ${CMAKE_SOURCE_DIR}/cmake/embed.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+add_library(objects OBJECT ${sources} ${embedded}.c)
+target_include_directories(objects PUBLIC include src ${CMAKE_BINARY_DIR}/generated)
+target_include_directories(objects SYSTEM PUBLIC ${XXHASH_INCLUDE} ${OPENCL_INCLUDE})
+target_link_libraries(objects PUBLIC ${system_libraries})
+
+add_library(gridstep SHARED $<TARGET_OBJECTS:objects>)
+set_target_properties(gridstep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# Its threads outlive any one call, so it must not be unloaded.
+target_link_options(gridstep PRIVATE -Wl,-z,nodelete)
+
+# One object in which only the public names are global, so that internal ones cannot clash with a program's own.
+add_custom_command(OUTPUT whole.o DEPENDS objects $<TARGET_OBJECTS:objects> COMMAND_EXPAND_LISTS
+  COMMAND ${CMAKE_LINKER} -r -o whole.o $<TARGET_OBJECTS:objects>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden whole.o)
+add_library(gridstep_static STATIC whole.o)
+set_target_properties(gridstep_static PROPERTIES OUTPUT_NAME gridstep LINKER_LANGUAGE C)
+
+foreach(library gridstep gridstep_static)
+  target_include_directories(${library} PUBLIC include)
+  target_link_libraries(${library} PRIVATE ${system_libraries})
+endforeach()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(cli ${cli_sources})
+set_target_properties(cli PROPERTIES OUTPUT_NAME gridstep)
+target_link_libraries(cli gridstep_static m)
+find_path(MINIZIP_INCLUDE minizip/zip.h)
+find_library(MINIZIP_LIBRARY minizip)
+if(MINIZIP_INCLUDE AND MINIZIP_LIBRARY)
+  target_compile_definitions(cli PRIVATE HAVE_MINIZIP)
+  target_include_directories(cli SYSTEM PRIVATE ${MINIZIP_INCLUDE})
+  target_link_libraries(cli ${MINIZIP_LIBRARY})
+else()
+  message(STATUS "minizip was not found, so the command will not write .npz files")
+endif()
+
+if(GRIDSTEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,34 @@
+// Errors, and text for other programs to read.
+#include "cli.h"
+
+#include <stdarg.h>
+
+void complain(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("gridstep: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+}
+
+exit_status check(gstep_status status) {
+    if (!status) return EXIT_OK;
+    // Editors look for "file:line:column" at the start of a line.
+    if (status == GSTEP_ERROR_SOURCE || status == GSTEP_ERROR_NONFINITE)
+        fprintf(stderr, "%s\n", gstep_last_error());
+    else
+        complain("%s", gstep_last_error());
+    return status == GSTEP_ERROR_SOURCE || status == GSTEP_ERROR_ARGUMENT ? EXIT_BAD_INPUT : EXIT_FAILED_RUN;
+}
+
+void print_json_string(const char *text) {
+    putchar('"');
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c < ' ' || *c == '"' || *c == '\\')
+            printf("\\u%04x", *c);
+        else
+            putchar(*c);
+    }
+    putchar('"');
+}

@@ -1,0 +1,13 @@
+# Turns each of SOURCES into `const char template_NAME[]`, in OUTPUT.c and OUTPUT.h.
+set(definitions "#include \"templates.h\"\n")
+set(declarations "// The files in src/kernels, as strings.\n#pragma once\n")
+string(REPLACE "|" ";" sources "${SOURCES}")
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  file(READ "${source}" bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND definitions "const char template_${name}[] = {${bytes}0};\n")
+  string(APPEND declarations "extern const char template_${name}[];\n")
+endforeach()
+file(WRITE "${OUTPUT}.c" "${definitions}")
+file(CONFIGURE OUTPUT "${OUTPUT}.h" CONTENT "${declarations}")

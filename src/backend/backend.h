@@ -1,0 +1,101 @@
+// A back end is a table of what its driver can do. Planning, caching and argument checks are written once, above it.
+#pragma once
+#include "plan/plan.h"
+#include "support/os.h"
+
+#include <pthread.h>
+
+// Memory that a back end allocated, from a byte on.
+struct buffer {
+    void *memory;
+    size_t offset;
+};
+
+struct binary {
+    struct bytes code;
+    int spill_bytes;  // -1 if the compiler does not say.
+    const char *path; // A file that starts with the code; NULL if there is none.
+};
+
+// One stretch of a run. The state is whole on the host before and after each call of `advance`.
+struct launch {
+    const struct plan *plan;
+    void *kernel;
+    word *arguments, *state;
+    const struct buffer *buffers;
+    void *workspace; // Of workspace_bytes().
+    int number;      // How many calls came before.
+    bool flush;
+};
+
+// Devices last as long as the process.
+struct gstep_device {
+    const struct backend *backend;
+    gstep_device_info info;
+    struct target target;
+    char compiler[1024]; // All that decides, with the source, what code is made.
+    int architecture;    // Of a CUDA device: 90 for sm_90.
+    int process;         // The one that opened it.
+    void *driver;
+};
+
+struct backend {
+    const char *name;
+    bool is_numbered;
+    gstep_status (*count)(int *count); // Loads the driver. Fails with the reason if there is no device.
+    gstep_status (*open)(int index, gstep_device *device);
+    gstep_status (*measure_memory)(gstep_device *device, uint64_t *free_bytes, uint64_t *total_bytes);
+
+    gstep_status (*allocate)(gstep_device *device, size_t bytes, bool zeroed, void **memory);
+    void (*release)(gstep_device *device, void *memory, size_t bytes);
+    gstep_status (*write)(gstep_device *device, struct buffer to, const void *from, size_t bytes);
+    gstep_status (*read)(gstep_device *device, void *to, struct buffer from, size_t bytes);
+    gstep_status (*copy)(gstep_device *device, struct buffer to, struct buffer from, size_t bytes);
+
+    // NULL if the driver compiles, and caches, as it loads the source.
+    gstep_status (*compile)(gstep_device *device, const char *source, struct arena *arena, struct binary *out);
+    // NULL for the reference device, which has no kernels.
+    gstep_status (*load)(gstep_device *device, const struct binary *binary, void **kernel);
+    void (*unload)(gstep_device *device, void *kernel);
+    gstep_status (*advance)(gstep_device *device, const struct launch *launch, int passes); // At most that many.
+};
+
+extern const struct backend cpu_backend, cuda_backend, opencl_backend, reference_backend;
+
+// Describes a typical GPU of an architecture, for planning and compiling without one.
+gstep_status cuda_imagine(int architecture, gstep_device *device);
+
+/* backend.c */
+
+size_t workspace_bytes(const struct plan *plan);
+// The start of a GPU's workspace for a launch's first call: the barrier's counters, the state twice, the arguments.
+word *pack_control(const struct launch *launch); // The caller frees it. NULL if memory ran out.
+size_t state_offset_after(const struct launch *launch, int launches);
+void address_buffers(const struct launch *launch); // Puts their addresses in the arguments.
+gstep_status require_same_process(const gstep_device *device);
+gstep_status fail_allocation(gstep_device *device, size_t bytes);
+
+// A driver is loaded once, and why that failed is kept for every later caller.
+struct loading {
+    pthread_once_t once;
+    gstep_status status;
+    int process;
+    char reason[512];
+};
+gstep_status load_once(struct loading *loading, void (*load)(void));
+void note_loading(struct loading *loading, gstep_status status); // For `load` to call.
+
+struct import {
+    const char *name;
+    size_t offset; // Of its pointer in a table.
+};
+gstep_status load_functions(void *library, const struct import *imports, int count, void *table);
+
+// Each call borrows a stream or command queue, so that independent callers run side by side.
+struct queues {
+    pthread_mutex_t mutex;
+    void *idle[64];
+    int count;
+};
+void *take_queue(struct queues *queues);             // NULL if the caller must create one.
+bool keep_queue(struct queues *queues, void *queue); // False if the caller must destroy it.

@@ -1,0 +1,142 @@
+#include "backend/cpu/pool.h"
+
+#include "support/integers.h"
+#include "support/os.h"
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+enum { MOST_WORKERS = 256, CACHE_LINE = 64, SPINS_BEFORE_YIELDING = 2000, YIELDS_BEFORE_SLEEPING = 400 };
+
+// Each worker starts on its own share, so that the same cells stay in the same caches, and then helps with the rest.
+struct share {
+    alignas(CACHE_LINE) _Atomic int64_t next;
+    int64_t end;
+};
+
+struct crew {
+    const struct job *job;
+    int size;
+    struct share shares[MOST_WORKERS];
+};
+
+// A caller takes a helper from IDLE to RESERVED to ASKED. Whichever of the two moves it on from there decides whether
+// it joins in.
+enum { IDLE, RESERVED, ASKED, BUSY, DONE };
+
+struct helper {
+    alignas(CACHE_LINE) atomic_int state;
+    atomic_bool sleeping;
+    struct crew *crew;
+    int worker;
+    pthread_mutex_t mutex;
+    pthread_cond_t asked;
+};
+
+static struct helper helpers[MOST_WORKERS - 1];
+static atomic_int helper_count;
+static pthread_mutex_t hiring = PTHREAD_MUTEX_INITIALIZER;
+
+static void work(struct crew *crew, int worker) {
+    const struct job *job = crew->job;
+    uint64_t float_mode = os_enter_float_mode(job->flush);
+    for (int i = 0; i < crew->size; i++) {
+        struct share *share = &crew->shares[(worker + i) % crew->size];
+        for (int64_t task; atomic_load_explicit(&share->next, memory_order_relaxed) < share->end &&
+                           (task = atomic_fetch_add_explicit(&share->next, 1, memory_order_relaxed)) < share->end;)
+            job->run(job->context, task, worker);
+    }
+    os_leave_float_mode(float_mode);
+}
+
+static void pause_for(int turn) {
+    if (turn < SPINS_BEFORE_YIELDING)
+        os_relax();
+    else
+        os_yield();
+}
+
+static bool move(struct helper *helper, int from, int to) {
+    return atomic_compare_exchange_strong(&helper->state, &from, to);
+}
+
+static void await_request(struct helper *helper) {
+    for (int turn = 0; turn < SPINS_BEFORE_YIELDING + YIELDS_BEFORE_SLEEPING; turn++) {
+        if (atomic_load(&helper->state) == ASKED) return;
+        pause_for(turn);
+    }
+    pthread_mutex_lock(&helper->mutex);
+    atomic_store(&helper->sleeping, true);
+    if (atomic_load(&helper->state) != ASKED) pthread_cond_wait(&helper->asked, &helper->mutex);
+    atomic_store(&helper->sleeping, false);
+    pthread_mutex_unlock(&helper->mutex);
+}
+
+static void *serve(void *pointer) {
+    for (struct helper *helper = pointer;;) {
+        await_request(helper);
+        if (!move(helper, ASKED, BUSY)) continue;
+        work(helper->crew, helper->worker);
+        atomic_store(&helper->state, DONE);
+    }
+    return NULL;
+}
+
+// A child has none of its parent's threads, so it hires its own.
+static void forget_helpers(void) {
+    atomic_store(&helper_count, 0);
+    pthread_mutex_init(&hiring, NULL);
+}
+
+static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_helpers); }
+
+static void hire(int wanted) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&hiring);
+    for (int count = atomic_load(&helper_count); count < wanted; atomic_store(&helper_count, ++count)) {
+        struct helper *helper = &helpers[count];
+        atomic_store(&helper->state, IDLE);
+        atomic_store(&helper->sleeping, false);
+        pthread_mutex_init(&helper->mutex, NULL);
+        pthread_cond_init(&helper->asked, NULL);
+        if (!os_start_thread(serve, helper)) break;
+    }
+    pthread_mutex_unlock(&hiring);
+}
+
+static void ask(struct helper *helper, struct crew *crew, int worker) {
+    helper->crew = crew;
+    helper->worker = worker;
+    atomic_store(&helper->state, ASKED);
+    if (!atomic_load(&helper->sleeping)) return;
+    pthread_mutex_lock(&helper->mutex);
+    pthread_cond_signal(&helper->asked);
+    pthread_mutex_unlock(&helper->mutex);
+}
+
+static void dismiss(struct helper *helper) {
+    if (move(helper, ASKED, IDLE)) return;
+    for (int turn = 0; atomic_load(&helper->state) != DONE; turn += turn < SPINS_BEFORE_YIELDING) pause_for(turn);
+    atomic_store(&helper->state, IDLE);
+}
+
+void pool_run(const struct job *job) {
+    int wanted = (int)min_i64(min_i64(job->workers, job->tasks), MOST_WORKERS) - 1;
+    if (atomic_load(&helper_count) < wanted) hire(wanted);
+
+    struct helper *hired[MOST_WORKERS];
+    struct crew crew;
+    crew.job = job;
+    crew.size = 1;
+    for (int i = 0, count = atomic_load(&helper_count); i < count && crew.size <= wanted; i++)
+        if (move(&helpers[i], IDLE, RESERVED)) hired[crew.size++] = &helpers[i];
+    for (int worker = 0; worker < crew.size; worker++) {
+        atomic_init(&crew.shares[worker].next, job->tasks * worker / crew.size);
+        crew.shares[worker].end = job->tasks * (worker + 1) / crew.size;
+    }
+    for (int worker = 1; worker < crew.size; worker++) ask(hired[worker], &crew, worker);
+    work(&crew, 0);
+    for (int worker = 1; worker < crew.size; worker++) dismiss(hired[worker]);
+}

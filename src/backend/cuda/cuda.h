@@ -1,0 +1,59 @@
+// The CUDA back end's parts. Both libraries are loaded at run time, so building needs no toolkit.
+#pragma once
+#include "backend/backend.h"
+
+typedef int cu_result;
+typedef unsigned long long cu_pointer;
+
+// The names carry their versions, since the bare ones are exported too, with older signatures.
+#define CUDA_FUNCTIONS(F)                                                                                              \
+    F(cuInit, unsigned flags)                                                                                          \
+    F(cuGetErrorString, cu_result error, const char **text)                                                            \
+    F(cuDeviceGetCount, int *count)                                                                                    \
+    F(cuDeviceGet, int *device, int index)                                                                             \
+    F(cuDeviceGetName, char *name, int capacity, int device)                                                           \
+    F(cuDeviceGetAttribute, int *value, int attribute, int device)                                                     \
+    F(cuDevicePrimaryCtxRetain, void **context, int device)                                                            \
+    F(cuCtxPushCurrent_v2, void *context)                                                                              \
+    F(cuCtxPopCurrent_v2, void **context)                                                                              \
+    F(cuMemGetInfo_v2, size_t *free_bytes, size_t *total_bytes)                                                        \
+    F(cuMemAlloc_v2, cu_pointer *memory, size_t bytes)                                                                 \
+    F(cuMemFree_v2, cu_pointer memory)                                                                                 \
+    F(cuMemsetD8Async, cu_pointer to, unsigned char value, size_t bytes, void *stream)                                 \
+    F(cuMemcpyHtoDAsync_v2, cu_pointer to, const void *from, size_t bytes, void *stream)                               \
+    F(cuMemcpyDtoHAsync_v2, void *to, cu_pointer from, size_t bytes, void *stream)                                     \
+    F(cuMemcpyDtoDAsync_v2, cu_pointer to, cu_pointer from, size_t bytes, void *stream)                                \
+    F(cuStreamCreate, void **stream, unsigned flags)                                                                   \
+    F(cuStreamDestroy_v2, void *stream)                                                                                \
+    F(cuStreamSynchronize, void *stream)                                                                               \
+    F(cuModuleLoadData, void **module, const void *image)                                                              \
+    F(cuModuleUnload, void *module)                                                                                    \
+    F(cuModuleGetFunction, void **function, void *module, const char *name)                                            \
+    F(cuFuncSetAttribute, void *function, int attribute, int value)                                                    \
+    F(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *blocks, void *function, int threads, size_t shared_bytes)      \
+    F(cuLaunchCooperativeKernel, void *function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z,              \
+      unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes, void *stream,                 \
+      void **parameters)
+
+enum {
+    CU_OUT_OF_MEMORY = 2,
+    CU_NON_BLOCKING = 1,
+    CU_FUNCTION_DYNAMIC_SHARED_BYTES = 8,
+    CU_BLOCK_THREADS = 1,
+    CU_CLOCK_KILOHERTZ = 13,
+    CU_MULTIPROCESSORS = 16,
+    CU_MEMORY_KILOHERTZ = 36,
+    CU_MEMORY_BUS_BITS = 37,
+    CU_L2_BYTES = 38,
+    CU_RESIDENT_THREADS = 39,
+    CU_CAPABILITY_MAJOR = 75,
+    CU_CAPABILITY_MINOR = 76,
+    CU_MULTIPROCESSOR_REGISTERS = 82,
+    CU_COOPERATIVE_LAUNCH = 95,
+    CU_BLOCK_SHARED_BYTES = 97
+};
+
+/* nvrtc.c */
+
+gstep_status nvrtc_find(gstep_device *device); // Fills in its compiler, given its architecture.
+gstep_status nvrtc_compile(gstep_device *device, const char *source, struct arena *arena, struct binary *out);

@@ -1,0 +1,180 @@
+// The plain schedule's passes, and reductions.
+#include "emit/emitter.h"
+
+// Above this, each pass is compiled on its own, since compilers slow down on one huge function.
+enum { MOST_INLINED_PASSES = 24, TRUSTED = 7 };
+
+static const char *identity_text(struct emitter *e, const struct node *reduction, gstep_type type) {
+    return setting_text(e, node_identity(&e->plan->graph, (enum op)reduction->index, type));
+}
+
+const char *combiner(struct emitter *e, const struct node *reduction) {
+    enum op op = (enum op)reduction->index;
+    const char *type = scalar_type(e, reduction->type), *name = FORMAT(e, "%d_%s", op, type);
+    if (!e->has_combiner[op][reduction->type])
+        FILL(&e->out, template_combine, {"T", type}, {"name", name},
+             {"identity", identity_text(e, reduction, reduction->type)},
+             {"combine", operation_text(e, (struct operation){op, reduction->type, false, {"p", "q"}})});
+    e->has_combiner[op][reduction->type] = true;
+    return name;
+}
+
+struct cell_pass {
+    struct emitter *e;
+    const struct pass *pass;
+    struct scope scope;
+    struct text parameters, arguments, setup, loads, body, stores, totals;
+    int reductions;
+};
+
+static const char *pointer_to(struct cell_pass *c, const struct node *stored, const char *name) {
+    const char *type = scalar_type(c->e, stored->type);
+    text_line(&c->setup, "GLOBAL %s *%s = SLOT(%s, %d);", type, name, type,
+              route_slot(c->e->plan, c->pass->route, stored));
+    text_format(&c->parameters, ", GLOBAL %s *%s", type, name);
+    text_format(&c->arguments, ", %s", name);
+    return name;
+}
+
+// `offset` is NULL for a store, which is always inside.
+static const char *view_text(const struct cell_pass *c, const struct node *stored, const int *offset) {
+    const struct plan *plan = c->e->plan;
+    struct text view = new_text(c->e);
+    text_format(&view, "VIEW(%d", plan->slots.at[route_slot(plan, c->pass->route, stored)].shape);
+    for (int axis = 0; axis < AXES; axis++) {
+        bool can_leave = offset && (offset[axis] || c->pass->kind == PASS_PADDED || axis == AXIS_X);
+        for (int side = 0; side < SIDES; side++) {
+            enum rule rule = plan->module->periodic[axis] ? RULE_PERIODIC : RULE_NONE;
+            if (can_leave && is_field_value(stored)) rule = variable_of(plan->module, stored)->sides[axis][side].rule;
+            text_format(&view, ", %d", can_leave ? (int)rule : TRUSTED);
+        }
+    }
+    text_put(&view, ")");
+    return text_string(&view);
+}
+
+static void load_once(struct cell_pass *c, const struct node *read, struct map *pointers) {
+    struct emitter *e = c->e;
+    if (!is_cellwise(read) || !walk_stops_at(&c->pass->body, read) || map_has(&c->scope.names, read)) return;
+    const struct node *stored = read->op == OP_SHIFT ? read->args[0] : read;
+    if (!map_has(pointers, stored))
+        map_set_pointer(e->arena, pointers, stored, pointer_to(c, stored, FORMAT(e, "from%d", pointers->count)));
+    int number = c->scope.names.count;
+    const char *type = scalar_type(e, read->type), *pointer = map_pointer(pointers, stored);
+    text_line(&c->loads, "RUN_OF(%s, in%d);\nLOAD(%s, in%d, %s, %s, %d, %d, %d)", type, number, type, number,
+              pointer ? pointer : "", view_text(c, stored, read->offset), read->offset[AXIS_Z], read->offset[AXIS_Y],
+              read->offset[AXIS_X]);
+    // A stored temporary may be the same all along a row, and is then used as a scalar.
+    const char *name =
+        e->on_cpu && !read->vectorised ? FORMAT(e, "PACK_%s(in%d)[0]", type, number) : FORMAT(e, "AT(in%d)", number);
+    map_set_pointer(e->arena, &c->scope.names, read, name);
+}
+
+static void emit_loads(struct cell_pass *c) {
+    struct map pointers = {0};
+    EACH(node, c->pass->body.order) {
+        if (walk_stops_at(&c->pass->body, *node)) continue;
+        EACH_ARG(arg, *node) {
+            if (is_neighbourly(*node, arg)) load_once(c, *arg, &pointers);
+        }
+    }
+    EACH(output, c->pass->outputs) load_once(c, output->value, &pointers);
+}
+
+static void emit_store(struct cell_pass *c, const struct output *output, int number) {
+    const char *type = scalar_type(c->e, output->node->type),
+               *pointer = pointer_to(c, output->node, FORMAT(c->e, "to%d", number));
+    text_line(&c->loads, "RUN_OF(%s, out%d);", type, number);
+    text_line(&c->body, "AT(out%d) = %s;", number, lanes_text(&c->scope, output->value));
+    text_line(&c->stores, "STORE(%s, %s, %s, out%d)", type, pointer, view_text(c, output->node, NULL), number);
+}
+
+static void emit_reduction(struct cell_pass *c, const struct output *output) {
+    struct emitter *e = c->e;
+    const struct node *reduction = output->node;
+    gstep_type type = reduction->type, cell_type = output->value->type;
+    const char *name = combiner(e, reduction), *total = FORMAT(e, "total%d", c->reductions);
+    text_line(&c->setup, "%s %s = %s;", lane_type(e, type), total,
+              lanes_text(&c->scope, node_identity(&e->plan->graph, (enum op)reduction->index, type)));
+    text_format(&c->parameters, ", %s *%s", lane_type(e, type), total);
+    text_format(&c->arguments, ", &%s", total);
+
+    const char *value = lanes_text(&c->scope, output->value);
+    const char *inside =
+        FORMAT(e, "(%s)", operation_text(e, (struct operation){OP_LESS, GSTEP_BOOL, true, {"x", "SIZE(X)"}}));
+    const char *nothing = lanes_text(&c->scope, node_identity(&e->plan->graph, (enum op)reduction->index, cell_type));
+    value = FORMAT(e, "(whole ? %s : %s)", value,
+                   operation_text(e, (struct operation){OP_SELECT, cell_type, true, {inside, value, nothing}}));
+    if (cell_type != type) value = operation_text(e, (struct operation){OP_CONVERT, type, true, {value}});
+    text_line(&c->body, "*%s = %s;", total,
+              operation_text(
+                  e, (struct operation){(enum op)reduction->index, type, true, {FORMAT(e, "(*%s)", total), value}}));
+
+    const char *scalar = scalar_type(e, type);
+    if (e->on_cpu)
+        text_line(&c->totals, "%s part%d = %s;\nEACH_CELL_OF_LANE part%d = combine%s(part%d, CELL_OF(%s, %s));", scalar,
+                  c->reductions, identity_text(e, reduction, type), c->reductions, name, c->reductions, scalar, total);
+    else
+        text_line(&c->totals, "%s part%d = combine_block%s(CONTEXT, %s);", scalar, c->reductions, name, total);
+    text_line(&c->totals, "if (THREAD == 0) partials(CONTEXT, %d)[task].as_%s = part%d;", c->reductions, scalar,
+              c->reductions);
+    c->reductions++;
+}
+
+static const char *slice_text(struct emitter *e, const struct slice *slice, const char *number, const char *index) {
+    const char *start = setting_text(e, slice->start), *stride = setting_text(e, slice->stride);
+    return FORMAT(e, "within_slice(%s, %s, %s, %s, %s)", number, index, start, stride, setting_text(e, slice->count));
+}
+
+static void emit_record(struct cell_pass *c, const struct output *output) {
+    static const char pattern[] = "{\n"
+                                  "    const i64 row = $row;\n"
+                                  "    if (row >= 0) EACH_CELL_OF_LANE {\n"
+                                  "        const i64 cell = $cell;\n"
+                                  "        if (cell >= 0) ((GLOBAL $T *)BUFFER($buffer))[cell] = CELL_OF($T, $value);\n"
+                                  "    }\n"
+                                  "}\n";
+    struct emitter *e = c->e;
+    const struct slice *slices = e->plan->module->records.at[output->record].slices;
+    const char *row =
+        slice_text(e, &slices[AXIS_Z], FORMAT(e, "s[%d].as_i64", e->plan->record_word + output->record), "z");
+    row = slice_text(e, &slices[AXIS_Y], row, "y");
+    const char *cell = slice_text(e, &slices[AXIS_X], "row", "CELL_X");
+    FILL(&c->body, pattern, {"row", row}, {"cell", cell}, {"T", scalar_type(e, output->value->type)},
+         {"buffer", number_text(e, plan_record_buffer(e->plan, output->record))},
+         {"value", lanes_text(&c->scope, output->value)});
+}
+
+void emit_cell_pass(struct emitter *e, const struct pass *pass) {
+    struct text empty = new_text(e);
+    struct cell_pass c = {
+        e, pass, {e, &c.body, pass->route, INT32_MAX, "", {0}}, empty, empty, empty, empty, empty, empty, empty, 0};
+    emit_loads(&c);
+    emit_nodes(&c.scope, &pass->body);
+    EACH(output, pass->outputs) {
+        if (output->kind == OUTPUT_STORE) emit_store(&c, output, (int)(output - pass->outputs.at));
+        if (output->kind == OUTPUT_REDUCE) emit_reduction(&c, output);
+        if (output->kind == OUTPUT_RECORD) emit_record(&c, output);
+    }
+    const char *number = number_text(e, pass->number);
+    FILL(&e->out, template_cells, {"pass", number}, {"parameters", text_string(&c.parameters)},
+         {"loads", text_string(&c.loads)}, {"body", text_string(&c.body)}, {"stores", text_string(&c.stores)});
+    FILL(&e->out, e->on_cpu ? template_cells_cpu : template_cells_gpu, {"pass", number},
+         {"storage", e->on_cpu || e->plan->passes.count > MOST_INLINED_PASSES ? "SEPARATE" : "INLINE"},
+         {"shape", pass->kind == PASS_PADDED ? "SHAPE_PADDED" : "SHAPE_GRID"},
+         {"argument", number_text(e, pass->argument)}, {"before", number_text(e, -pass->reach.low[AXIS_X])},
+         {"after", number_text(e, pass->reach.high[AXIS_X])}, {"reduces", c.reductions ? "true" : "false"},
+         {"setup", text_string(&c.setup)}, {"arguments", text_string(&c.arguments)},
+         {"totals", text_string(&c.totals)});
+}
+
+void emit_along_pass(struct emitter *e, const struct pass *pass) {
+    const struct node *reduction = pass->outputs.at[0].node, *source = reduction->args[0];
+    const char *name = combiner(e, reduction);
+    FILL(&e->out, e->on_cpu ? template_along_cpu : template_along_gpu, {"pass", number_text(e, pass->number)},
+         {"name", name}, {"shape", number_text(e, reduction->reduced)}, {"argument", number_text(e, pass->argument)},
+         {"S", scalar_type(e, source->type)}, {"source", number_text(e, route_slot(e->plan, pass->route, source))},
+         {"T", scalar_type(e, reduction->type)},
+         {"target", number_text(e, route_slot(e->plan, pass->route, reduction))},
+         {"identity", identity_text(e, reduction, reduction->type)});
+}

@@ -1,0 +1,73 @@
+// What the parts of the emitter share. They write only what varies; the rest is in the templates.
+#pragma once
+#include "emit/emit.h"
+#include "kernels/templates.h"
+#include "support/integers.h"
+#include "support/text.h"
+
+struct emitter {
+    struct plan *plan;
+    struct arena *arena;
+    struct text out; // Passes and control code.
+    bool on_cpu, uses_f64;
+    bool has_combiner[OP_COUNT][GSTEP_F64 + 1];
+};
+
+#define FORMAT(e, ...) arena_format((e)->arena, __VA_ARGS__)
+static inline const char *number_text(struct emitter *e, int64_t number) {
+    return FORMAT(e, "%lld", (long long)number);
+}
+static inline struct text new_text(struct emitter *e) { return (struct text){.arena = e->arena}; }
+
+/* expression.c */
+
+const char *scalar_type(struct emitter *e, gstep_type type);
+const char *lane_type(struct emitter *e, gstep_type type); // A vector on the CPU.
+const char *mask_type(gstep_type type);                    // The integer vector of the same width.
+const char *setting_text(struct emitter *e, const struct node *setting);
+
+// An operation on operands that are already text. On the CPU, `in_lanes` says that they are vectors.
+struct operation {
+    enum op op;
+    gstep_type type;
+    bool in_lanes;
+    const char *operands[MOST_ARGS];
+};
+const char *operation_text(struct emitter *e, struct operation operation);
+
+// Where nodes are being computed, and the names of those that are known there.
+struct scope {
+    struct emitter *emitter;
+    struct text *out;
+    const struct route *route;
+    int known_words;         // State words before this one have been set.
+    const char *latch_index; // Added to a latched value's word.
+    struct map names;
+};
+
+const char *node_text(struct scope *scope, const struct node *node);
+const char *lanes_text(struct scope *scope, const struct node *node); // On the CPU, always a vector.
+// Writes a line for each node that the walk enters.
+void emit_nodes(struct scope *scope, const struct walk *walk);
+
+/* Passes */
+
+void emit_cell_pass(struct emitter *e, const struct pass *pass);
+void emit_along_pass(struct emitter *e, const struct pass *pass);
+// Emits the functions for the reduction's operation and type, once, and returns the ending of their names.
+const char *combiner(struct emitter *e, const struct node *reduction);
+
+// The functions `levelP_L` and `interiorP`.
+void emit_levels(struct emitter *e, const struct pass *pass);
+const char *reach_text(struct emitter *e, const struct reach *reach, int side); // Three distances.
+const char *field_array(struct emitter *e, const struct pass *pass, const struct node *stored);
+const char *work_offset(struct emitter *e, const struct blocking *blocking); // Of a CPU's rows for transposing.
+
+void emit_tiles(struct emitter *e, const struct pass *pass);
+void emit_stream(struct emitter *e, const struct pass *pass);
+void emit_pipeline(struct emitter *e, const struct pass *pass);
+void emit_wavefront(struct emitter *e, const struct pass *pass);
+
+/* control.c */
+
+void emit_control(struct emitter *e);

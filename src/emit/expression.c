@@ -1,0 +1,193 @@
+// Nodes as C expressions, on scalars or on a CPU's vectors.
+#include "emit/emitter.h"
+
+#include <math.h>
+
+const char *scalar_type(struct emitter *e, gstep_type type) {
+    e->uses_f64 |= type == GSTEP_F64;
+    return type == GSTEP_BOOL ? "b8" : gstep_type_name(type);
+}
+
+static const char *type_text(struct emitter *e, gstep_type type, bool in_lanes) {
+    return in_lanes && e->on_cpu ? FORMAT(e, "v%s", scalar_type(e, type)) : scalar_type(e, type);
+}
+
+const char *lane_type(struct emitter *e, gstep_type type) { return type_text(e, type, true); }
+
+const char *mask_type(gstep_type type) {
+    return type == GSTEP_BOOL ? "vb8" : type == GSTEP_U8 ? "vi8" : gstep_type_size(type) == 4 ? "vi32" : "vi64";
+}
+
+// Floats are written in hexadecimal from their bits, so neither rounding nor the locale can change them.
+static const char *literal(struct emitter *e, gstep_type type, word value) {
+    const char *name = scalar_type(e, type);
+    if (!is_float(type)) {
+        int64_t integer = word_integer(type, value);
+        return integer == INT64_MIN ? "(-0x7FFFFFFFFFFFFFFFL - 1)" : FORMAT(e, "(%s)%lldL", name, (long long)integer);
+    }
+    double real = word_float(type, value);
+    if (!isfinite(real)) return FORMAT(e, "%s_from_bits(0x%llxUL)", name, (unsigned long long)value.bits);
+    int exponent = 0;
+    uint64_t digits = (uint64_t)ldexp(frexp(fabs(real), &exponent), 53);
+    for (exponent -= 53; digits && digits % 2 == 0; digits /= 2) exponent++;
+    return FORMAT(e, "(%s0x%llxp%d%s)", signbit(real) ? "-" : "", (unsigned long long)digits, digits ? exponent : 0,
+                  type == GSTEP_F32 ? "F" : "");
+}
+
+const char *setting_text(struct emitter *e, const struct node *setting) {
+    if (is_constant(setting)) return literal(e, setting->type, setting->value);
+    return FORMAT(e, "a[%d].as_%s", plan_setting_argument(e->plan, setting), scalar_type(e, setting->type));
+}
+
+// $T is the result's type, $U the unsigned one and $S the mask of its width. NULL for vectors means lane by lane.
+struct spelling {
+    const char *scalar, *vector;
+};
+
+#define BOTH(pattern)                                                                                                  \
+    { pattern, pattern }
+
+static const struct spelling any_type[OP_COUNT] = {
+    [OP_VERSION] = BOTH("$a"),
+    [OP_CONVERT] = {"($T)$a", "__builtin_convertvector($a, $T)"},
+    [OP_SELECT] = {"$a ? $b : $c", "BLEND($T, $S, $a, $b, $c)"},
+    [OP_LESS] = {"$a < $b", "MASK($a < $b)"},
+    [OP_LESS_EQUAL] = {"$a <= $b", "MASK($a <= $b)"},
+    [OP_EQUAL] = {"$a == $b", "MASK($a == $b)"},
+    [OP_DIVIDE] = BOTH("$a / $b"),
+    [OP_AND] = BOTH("$a & $b"),
+    [OP_OR] = BOTH("$a | $b"),
+    [OP_XOR] = BOTH("$a ^ $b"),
+};
+
+static const struct spelling floats[OP_COUNT] = {
+    [OP_FMA] = {"MATH_$T(fma)($a, $b, $c)", "fma_$T($a, $b, $c)"},
+    [OP_NEGATE] = BOTH("-$a"),
+    [OP_ADD] = BOTH("$a + $b"),
+    [OP_SUBTRACT] = BOTH("$a - $b"),
+    [OP_MULTIPLY] = BOTH("$a * $b"),
+    [OP_REMAINDER] = {"MATH_$T(fmod)($a, $b)"},
+    [OP_MINIMUM] = BOTH("minimum_$T($a, $b)"),
+    [OP_MAXIMUM] = BOTH("maximum_$T($a, $b)"),
+    [OP_ABS] = {"MATH_$T(fabs)($a)", "abs_$T($a)"},
+    [OP_FLOOR] = {"MATH_$T(floor)($a)"},
+    [OP_CEIL] = {"MATH_$T(ceil)($a)"},
+    [OP_ROUND] = {"MATH_$T(rint)($a)"},
+    [OP_SQRT] = {"MATH_$T(sqrt)($a)"},
+};
+
+static const struct spelling integers[OP_COUNT] = {
+    [OP_NEGATE] = BOTH("($T)-($U)$a"),
+    [OP_ADD] = BOTH("($T)(($U)$a + ($U)$b)"),
+    [OP_SUBTRACT] = BOTH("($T)(($U)$a - ($U)$b)"),
+    [OP_MULTIPLY] = BOTH("($T)(($U)$a * ($U)$b)"),
+    [OP_REMAINDER] = BOTH("$a % $b"),
+    [OP_MINIMUM] = {"$a < $b ? $a : $b", "PICK($T, $S, $a < $b, $a, $b)"},
+    [OP_MAXIMUM] = {"$a > $b ? $a : $b", "PICK($T, $S, $a > $b, $a, $b)"},
+    [OP_NOT] = BOTH("~$a"),
+    [OP_SHIFT_LEFT] = BOTH("($T)(($U)$a << ($U)$b)"),
+    [OP_SHIFT_RIGHT] = BOTH("$a >> $b"),
+};
+
+static struct spelling spell(enum op op, gstep_type type) {
+    if (op == OP_POW || op == OP_ATAN2) return (struct spelling){"MATH_$T($name)($a, $b)", "BINARY_$T($name, $a, $b)"};
+    if (op_is_maths(op)) return (struct spelling){"MATH_$T($name)($a)", "UNARY_$T($name, $a)"};
+    if (op == OP_NOT && type == GSTEP_BOOL) return (struct spelling){"!$a", "~$a"};
+    return any_type[op].scalar ? any_type[op] : is_float(type) ? floats[op] : integers[op];
+}
+
+const char *operation_text(struct emitter *e, struct operation operation) {
+    bool in_lanes = operation.in_lanes && e->on_cpu;
+    struct spelling spelling = spell(operation.op, operation.type);
+    int bits = 8 * (int)gstep_type_size(operation.type);
+    struct text text = new_text(e);
+    FILL(&text, in_lanes ? spelling.vector : spelling.scalar, {"T", type_text(e, operation.type, in_lanes)},
+         {"U", FORMAT(e, "%su%d", in_lanes ? "v" : "", bits)}, {"S", mask_type(operation.type)},
+         {"name", op_function_name(operation.op)}, {"a", operation.operands[0]}, {"b", operation.operands[1]},
+         {"c", operation.operands[2]});
+    return text_string(&text);
+}
+
+const char *node_text(struct scope *scope, const struct node *node) {
+    struct emitter *e = scope->emitter;
+    const char *name = map_pointer(&scope->names, node);
+    if (name) return name;
+    if (is_setting(node)) return setting_text(e, node);
+    int at = map_number(&scope->route->words, node, scope->known_words);
+    if (at < scope->known_words) return FORMAT(e, "s[%d%s].as_%s", at, scope->latch_index, scalar_type(e, node->type));
+    if (node->op == OP_STEP) return "s[STATE_STEP].as_i64";
+    return FORMAT(e, "s[%d].as_%s", node->op == OP_LOAD ? e->plan->variable_places[node->index] : 0,
+                  scalar_type(e, node->type));
+}
+
+static bool is_vector(const struct scope *scope, const struct node *node) {
+    return scope->emitter->on_cpu && node->vectorised;
+}
+
+const char *lanes_text(struct scope *scope, const struct node *node) {
+    struct emitter *e = scope->emitter;
+    const char *text = node_text(scope, node);
+    return e->on_cpu && !node->vectorised ? FORMAT(e, "splat_%s(%s)", scalar_type(e, node->type), text) : text;
+}
+
+static const char *coordinate_text(struct scope *scope, const struct node *node) {
+    struct emitter *e = scope->emitter;
+    int axis = node->index, offset = node->offset[axis];
+    bool in_lanes = is_vector(scope, node);
+    const char *index = offset ? FORMAT(e, "(%c + %d)", "zyx"[axis], offset) : FORMAT(e, "%c", "zyx"[axis]);
+    if (offset && e->plan->module->periodic[axis]) {
+        index = FORMAT(e, "(index_t)fold(%s%s, SIZE(%d), RULE_PERIODIC, RULE_PERIODIC)", index,
+                       in_lanes ? "[lane]" : "", axis);
+        if (in_lanes) index = FORMAT(e, "LANEWISE(lane_index, %s)", index);
+    }
+    if (node->op == OP_INDEX) return operation_text(e, (struct operation){OP_CONVERT, GSTEP_I64, in_lanes, {index}});
+    const char *bound = FORMAT(e, "(index_t)%s", setting_text(e, node->args[0]));
+    const char *test = operation_text(
+        e, (struct operation){node->op == OP_AT ? OP_EQUAL : OP_LESS, GSTEP_BOOL, in_lanes, {index, bound}});
+    return FORMAT(e, "edge ? %s : %s(%d)", test, in_lanes ? "splat_b8" : "", node->usual);
+}
+
+// The node's value in one cell, from the operands' values in that cell.
+static const char *cell_text(struct scope *scope, const struct node *node, struct operation operation) {
+    struct emitter *e = scope->emitter;
+    const char *const *operands = operation.operands, *type = scalar_type(e, node->type);
+    switch (node->op) {
+    case OP_ELEMENT:
+        return FORMAT(e, "SLOT(%s, %d)[%s]", type, route_slot(e->plan, scope->route, node->args[0]), operands[1]);
+    case OP_FOLD:
+        return FORMAT(e, "fold(%s, %s, %d, %d)", operands[0], operands[1], node->rules[LOW], node->rules[HIGH]);
+    case OP_DRAW:
+        return FORMAT(e, "uniform_%s(philox(%s, %s, %s, %s, %d))", type, operands[0], operands[1], operands[2],
+                      operands[3], node->index);
+    default: return operation_text(e, operation);
+    }
+}
+
+static const char *computation_text(struct scope *scope, const struct node *node) {
+    struct emitter *e = scope->emitter;
+    if (op_is_coordinate(node->op)) return coordinate_text(scope, node);
+    bool is_lanewise = is_vector(scope, node) && !spell(node->op, node->type).vector;
+    struct operation operation = {node->op, node->type, is_vector(scope, node) && !is_lanewise, {0}};
+    EACH_ARG(arg, node) {
+        if (node->op == OP_ELEMENT && arg == node->args) continue;
+        const char *text = operation.in_lanes ? lanes_text(scope, *arg) : node_text(scope, *arg);
+        operation.operands[arg - node->args] =
+            is_lanewise && is_vector(scope, *arg) ? FORMAT(e, "%s[lane]", text) : text;
+    }
+    const char *text = cell_text(scope, node, operation);
+    return is_lanewise
+               ? FORMAT(e, "LANEWISE(%s, %s%s)", lane_type(e, node->type), node->type == GSTEP_BOOL ? "-" : "", text)
+               : text;
+}
+
+void emit_nodes(struct scope *scope, const struct walk *walk) {
+    struct emitter *e = scope->emitter;
+    for (int i = 0; i < walk->order.count; i++) {
+        const struct node *node = walk->order.at[i];
+        if (walk_stops_at(walk, node)) continue;
+        const char *name = FORMAT(e, "t%d", i);
+        text_line(scope->out, "const %s %s = %s;", type_text(e, node->type, node->vectorised), name,
+                  computation_text(scope, node));
+        map_set_pointer(e->arena, &scope->names, node, name);
+    }
+}

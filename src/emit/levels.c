@@ -1,0 +1,58 @@
+// What all blocked schedules share: a function for each level of the chain, and the test for interior cells.
+#include "emit/emitter.h"
+
+static void emit_level(struct emitter *e, const struct pass *pass, const struct level *level) {
+    const struct chain *chain = pass->blocking->chain;
+    struct text parameters = new_text(e), body = new_text(e);
+    struct scope scope = {e, &body, pass->route, INT32_MAX, " + k", {0}};
+    EACH(read, level->reads) {
+        const char *name = FORMAT(e, "in%d", (int)(read - level->reads.at));
+        text_format(&parameters, ", %s %s", lane_type(e, read->node->type), name);
+        map_set_pointer(e->arena, &scope.names, read->node, name);
+    }
+    emit_nodes(&scope, &level->body);
+    EACH(result, level->results) {
+        const struct node *node = chain->values.at[*result].node;
+        text_format(&parameters, ", %s *out%d", lane_type(e, node->type), *result);
+        text_line(&body, "*out%d = %s;", *result, lanes_text(&scope, node));
+    }
+    FILL(&e->out,
+         "INLINE void level${pass}_$level(PARAMETERS, const bool edge, int k, index_t z, index_t y, lane_index "
+         "x$parameters) {\n    $body\n}\n\n",
+         {"pass", number_text(e, pass->number)}, {"level", number_text(e, level - chain->levels.at)},
+         {"parameters", text_string(&parameters)}, {"body", text_string(&body)});
+}
+
+void emit_levels(struct emitter *e, const struct pass *pass) {
+    const struct chain *chain = pass->blocking->chain;
+    EACH(level, chain->levels) emit_level(e, pass, level);
+
+    struct text tests = new_text(e);
+    EACH(item, chain->masks) {
+        const struct node *mask = *item;
+        int axis = mask->index, offset = mask->offset[axis];
+        text_line(&tests,
+                  "if (axis == %d) is_interior &= all_cells(CONTEXT, axis, first + %d, last + %d, %s, (index_t)%s);",
+                  axis, offset, offset,
+                  mask->op == OP_AT ? "NONE_AT"
+                  : mask->usual     ? "ALL_BELOW"
+                                    : "NONE_BELOW",
+                  setting_text(e, mask->args[0]));
+    }
+    FILL(&e->out, template_interior, {"pass", number_text(e, pass->number)}, {"tests", text_string(&tests)},
+         {"before", reach_text(e, &chain->margin, LOW)}, {"after", reach_text(e, &chain->margin, HIGH)});
+}
+
+const char *reach_text(struct emitter *e, const struct reach *reach, int side) {
+    const int64_t *ends = side == LOW ? reach->low : reach->high;
+    int sign = side == LOW ? -1 : 1;
+    return FORMAT(e, "%d, %d, %d", sign * (int)ends[0], sign * (int)ends[1], sign * (int)ends[2]);
+}
+
+const char *field_array(struct emitter *e, const struct pass *pass, const struct node *stored) {
+    return FORMAT(e, "SLOT(%s, %d)", scalar_type(e, stored->type), route_slot(e->plan, pass->route, stored));
+}
+
+const char *work_offset(struct emitter *e, const struct blocking *blocking) {
+    return number_text(e, blocking->scratch_bytes - 2LL * blocking->shape.patch[AXIS_X] * e->plan->target.vector_bytes);
+}

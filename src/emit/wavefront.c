@@ -1,0 +1,126 @@
+// The wavefront schedule: a chain's values in rings of transposed rows.
+#include "emit/emitter.h"
+
+struct wavefront {
+    struct emitter *e;
+    const struct pass *pass;
+    const struct blocking *blocking;
+    const struct chain *chain;
+    const char *shape;
+};
+
+// The first cell of the slab that holds row `z` of a value in a step. Step -1 holds what was loaded.
+static const char *slab_text(const struct wavefront *w, int value, const char *step, const char *z) {
+    const struct ring *ring = &w->blocking->rings[value];
+    int64_t first_cell = -ring->reads.low[AXIS_Y] * ring->pitch - ring->reads.low[AXIS_X];
+    return FORMAT(w->e, "((%s *)(scratch + %lld) + ring_place(%s - tile->first[Z], %s, %d, %d, %d) * %d + %lld)",
+                  lane_type(w->e, w->chain->values.at[value].node->type), (long long)ring->offset, z, step, ring->rows,
+                  ring->skew, ring->copies, ring->pitch * ring->slab_rows, (long long)first_cell);
+}
+
+static const char *join_text(const struct wavefront *w, int value, const char *row) {
+    const struct reach *reads = &w->blocking->rings[value].reads;
+    return FORMAT(w->e, "JOIN_ROW(%s, %s, VECTORS, %d, %d)", mask_type(w->chain->values.at[value].node->type), row,
+                  (int)-reads->low[AXIS_X], (int)reads->high[AXIS_X]);
+}
+
+// Declares pointers to the slabs that the level reads of one value, and returns the lowest offset among them.
+static int emit_read_slabs(const struct wavefront *w, const struct level *level, const struct chain_read *first,
+                           struct text *out) {
+    int low = first->offset[AXIS_Z], high = low, ring = chain_ring_of(w->chain, first->value);
+    bool is_declared = false;
+    EACH(read, level->reads) {
+        if (read->value != first->value) continue;
+        is_declared |= read < first;
+        low = min_int(low, read->offset[AXIS_Z]), high = max_int(high, read->offset[AXIS_Z]);
+    }
+    if (!is_declared)
+        text_line(out, "const %s *from%d[JAM + %d];\nFOR(r, 0, JAM + %d) from%d[r] = %s;",
+                  lane_type(w->e, first->node->type), first->value, high - low, high - low, first->value,
+                  slab_text(w, ring, ring == first->value ? "k" : "k - 1", FORMAT(w->e, "z + r + %d", low)));
+    return low;
+}
+
+static void emit_wave(const struct wavefront *w, const struct level *level) {
+    static const char each[] = "FOR(r, 0, JAM) FOR(u, 0, UNROLLED)";
+    struct emitter *e = w->e;
+    int number = (int)(level - w->chain->levels.at);
+    struct text slabs = new_text(e), results = new_text(e), compute = new_text(e), keep = new_text(e),
+                joins = new_text(e);
+    text_format(&compute, "%s level%d_%d(CONTEXT, edge, k, zs[r], cell_y, xs[j + u]", each, w->pass->number, number);
+    EACH(read, level->reads) {
+        int low = emit_read_slabs(w, level, read, &slabs),
+            pitch = w->blocking->rings[chain_ring_of(w->chain, read->value)].pitch;
+        text_format(&compute, ",\n    from%d[r + %d][(row + %d) * %d + j + u + %d]", read->value,
+                    read->offset[AXIS_Z] - low, read->offset[AXIS_Y], pitch, read->offset[AXIS_X]);
+    }
+    EACH(result, level->results) {
+        int value = *result, pitch = w->blocking->rings[value].pitch;
+        const char *type = lane_type(e, w->chain->values.at[value].node->type);
+        text_line(&slabs, "%s *to%d[JAM];\nFOR(r, 0, JAM) to%d[r] = %s;", type, value, value,
+                  slab_text(w, value, "k", "z + r"));
+        text_line(&results, "%s new%d[JAM][UNROLLED];", type, value);
+        text_format(&compute, ",\n    &new%d[r][u]", value);
+        text_line(&keep, "%s to%d[r][row * %d + j + u] = new%d[r][u];", each, value, pitch, value);
+        text_line(&joins, "FOR(r, 0, JAM) %s", join_text(w, value, FORMAT(e, "to%d[r] + row * %d", value, pitch)));
+    }
+    text_line(&compute, ");");
+    FILL(&e->out, template_wavefront_level, {"pass", number_text(e, w->pass->number)},
+         {"level", number_text(e, number)}, {"shape", w->shape}, {"lag", number_text(e, level->lag)},
+         {"slabs", text_string(&slabs)}, {"results", text_string(&results)},
+         {"tests_columns", w->chain->coordinate_axes >> AXIS_X ? "true" : "false"}, {"compute", text_string(&compute)},
+         {"keep", text_string(&keep)}, {"joins", text_string(&joins)});
+}
+
+static void emit_copies(const struct wavefront *w, const struct chain_field *field, struct text *loads,
+                        struct text *stores) {
+    static const char load[] =
+        "EACH_ROW(front + $early, low, high) {\n"
+        "    v$T *cells = $loaded + row * $pitch;\n"
+        "    load_row_$T(cells, VECTORS, $from + source_row(CONTEXT, z, y), tile->first[X], SIZE(X), work);\n"
+        "    $join\n"
+        "}\n";
+    static const char store[] =
+        "EACH_ROW(front + $early - depth * LAG, tile->own_first, tile->own_end)\n"
+        "    store_row_$T($to + (z * SIZE(Y) + y) * SIZE(X), tile, $finished + row * $pitch, VECTORS, work);\n";
+    struct emitter *e = w->e;
+    const struct chain_value *input = &w->chain->values.at[field->input];
+    const struct hole holes[] = {
+        {"T", scalar_type(e, input->node->type)},
+        {"early", number_text(e, field->after ? w->chain->lag - w->chain->values.at[field->output].lag : 0)},
+        {"pitch", number_text(e, w->blocking->rings[field->output].pitch)},
+        {"loaded", slab_text(w, field->output, "-1", "z")},
+        {"finished", slab_text(w, field->output, "depth - 1", "z")},
+        {"join", join_text(w, field->output, "cells")},
+        {"from", field_array(e, w->pass, input->node)},
+        {"to", field->after ? field_array(e, w->pass, field->after) : ""},
+        {NULL, NULL},
+    };
+    if (input->is_read) text_fill(loads, load, holes);
+    if (field->after) text_fill(stores, store, holes);
+}
+
+static const char *both_sides(struct emitter *e, const struct reach *reach) {
+    return FORMAT(e, "{%s}, {%s}", reach_text(e, reach, LOW), reach_text(e, reach, HIGH));
+}
+
+void emit_wavefront(struct emitter *e, const struct pass *pass) {
+    const struct blocking *blocking = pass->blocking;
+    const struct chain *chain = blocking->chain;
+    const struct wavefront w = {e, pass, blocking, chain,
+                                FORMAT(e, "WAVE = %d, VECTORS = %d, JAM = %d, UNROLLED = %d, LAG = %d",
+                                       blocking->shape.patch[AXIS_Z], blocking->shape.patch[AXIS_X], blocking->jam,
+                                       blocking->unroll, chain->lag)};
+    struct text loads = new_text(e), levels = new_text(e), stores = new_text(e);
+    for (int level = 0; level < chain->levels.count; level++) {
+        emit_wave(&w, &chain->levels.at[level]);
+        text_line(&levels, "wave%d_%d(CONTEXT, tile, low, high, front, k, xs, near_wall);", pass->number, level);
+    }
+    EACH(field, chain->fields) emit_copies(&w, field, &loads, &stores);
+    FILL(&e->out, template_wavefront, {"pass", number_text(e, pass->number)},
+         {"argument", number_text(e, pass->argument)}, {"shape", w.shape}, {"reach", both_sides(e, &chain->reach)},
+         {"growth", both_sides(e, &chain->growth)}, {"margin", reach_text(e, &chain->margin, HIGH)},
+         {"coordinates", number_text(e, blocking->coordinates_offset)}, {"work", work_offset(e, blocking)},
+         {"numbered", chain->coordinate_axes >> AXIS_X ? "true" : "false"}, {"loads", text_string(&loads)},
+         {"levels", text_string(&levels)}, {"stores", text_string(&stores)});
+}

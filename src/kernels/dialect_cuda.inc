@@ -1,0 +1,25 @@
+// CUDA C++, with no headers.
+#define INLINE static __device__ __forceinline__
+#define RARE static __device__ __noinline__
+#define SEPARATE static __device__ __noinline__
+#define GLOBAL
+#define LOCAL
+#define ALIGNED(bytes) __align__(bytes)
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL PRAGMA(unroll)
+#define UNROLL_BY(count) PRAGMA(unroll count)
+#define MATH_f32(name) name##f
+#define MATH_f64(name) name
+#define HAS_NAN_MINIMUM (__CUDA_ARCH__ >= 800)
+
+extern __shared__ __align__(16) char scratch[];
+#define PARAMETERS const word *a, word *s
+#define CONTEXT a, s
+#define BUFFER(number) ((char *)__cvta_global_to_generic(a[BUFFER_ARGUMENT + (number)].bits))
+#define THREAD ((int)threadIdx.x)
+#define BLOCK ((int)blockIdx.x)
+#define BLOCKS ((int)gridDim.x)
+#define BLOCK_BARRIER() __syncthreads()
+// The value that the thread `distance` further on holds. Beyond the warp's ends it is the thread's own.
+#define LANE_SHIFT(value, distance) \
+    ((distance) < 0 ? __shfl_up_sync(~0U, value, -(distance)) : __shfl_down_sync(~0U, value, distance))

@@ -1,0 +1,24 @@
+// OpenCL C 1.2.
+#pragma OPENCL FP_CONTRACT OFF
+#ifndef WITHOUT_F64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#define INLINE static inline __attribute__((always_inline))
+#define RARE static
+#define SEPARATE static
+#define GLOBAL __global
+#define LOCAL __local
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL PRAGMA(unroll)
+#define UNROLL_BY(count)
+#define MATH_f32(name) name
+#define MATH_f64(name) name
+
+#define PARAMETERS __global const word *a, __local word *s, __local char *scratch, __global char *__local *buffers
+#define CONTEXT a, s, scratch, buffers
+#define BUFFER(number) buffers[number]
+#define THREAD ((int)get_local_id(0))
+#define BLOCK ((int)get_group_id(0))
+#define BLOCKS ((int)get_num_groups(0))
+#define BLOCK_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)

@@ -1,0 +1,41 @@
+// Pass $pass: each team walks a strip along z. As a row comes in, each step in flight finishes one row.
+INLINE void pass$pass(PARAMETERS) {
+    enum { $shape };
+    const int depth = s[STATE_DEPTH].as_i32, member = THREAD % TEAM_SIZE, teams = THREADS / TEAM_SIZE;
+    int turn = 0;
+    $arrays
+    for (index_t number = BLOCK * teams + (teams > 1 ? THREAD / TEAM_SIZE : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
+         number += BLOCKS * teams) {
+        const struct tile tile = find_tile(CONTEXT, $argument, number);
+        const index_t y = tile.first[Y] + member / TEAM_X * PATCH_Y, x = tile.first[X] + member % TEAM_X * PATCH_X;
+        const index_t plane = SIZE(Y) * SIZE(X), end = tile.own_end[Z] + STEPS * LAG + LATEST_INPUT;
+        // A pass of fewer steps than are in flight needs the tests too, to skip the rest.
+        const bool is_interior = depth == STEPS && interior$pass(CONTEXT, Y, tile.first[Y], tile.end[Y] - 1) &&
+                                 interior$pass(CONTEXT, X, tile.first[X], tile.end[X] - 1);
+        $declarations
+
+// `across` is where the grain lies in a plane.
+#define EACH_GRAIN(...)                                                                                                \
+    FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {                                                              \
+        const int cx = grains * GRAIN;                                                                                 \
+        const index_t across = source_index(CONTEXT, Y, y + cy, 1) * SIZE(X) + source_index(CONTEXT, X, x + cx, GRAIN); \
+        const bool is_owned = owns(&tile, Y, y + cy) && owns(&tile, X, x + cx);                                        \
+        __VA_ARGS__                                                                                                    \
+    }
+        FOR(u, 0, UNROLLED) {
+            const index_t z = tile.first[Z] + u - UNROLLED;
+            EACH_GRAIN($fetch)
+        }
+        for (index_t first = tile.first[Z]; first < end; first += UNROLLED) {
+            if (is_interior && interior$pass(CONTEXT, Z, first - STEPS * LAG, first + UNROLLED - 1)) {
+                const bool edge = false;
+                $rows
+            } else {
+                const bool edge = true;
+                $rows
+            }
+        }
+#undef EACH_GRAIN
+    }
+}
+

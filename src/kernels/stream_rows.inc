@@ -1,0 +1,9 @@
+FOR(u, 0, UNROLLED) {
+    const index_t z = first + u;
+    $age
+    $enter
+    FOR(k, 0, STEPS) {
+        $step
+    }
+    $leave
+}

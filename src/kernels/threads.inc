@@ -1,0 +1,52 @@
+// On a GPU, a thread takes a run of RUN cells of a row, and keeps each value of the run in an array.
+#define RUN_OF(T, name) T name[RUN]
+#define EACH_LANE FOR(lane, 0, RUN)
+#define LANE_X (first + lane)
+#define AT(run) run[lane]
+#define EACH_CELL_OF_LANE
+#define CELL_X x
+#define CELL_OF(T, value) value
+typedef index_t lane_index;
+
+// COUNT cells that move with the widest loads and stores that their alignment allows.
+#define GRAIN_TYPE(T, COUNT) typedef struct ALIGNED(COUNT * sizeof(T) < 16 ? COUNT * sizeof(T) : 16) { T at[COUNT]; } grain
+#define LOAD_GRAIN(T, COUNT, to, from)                                                                                 \
+    {                                                                                                                  \
+        GRAIN_TYPE(T, COUNT);                                                                                          \
+        grain cells = *(GLOBAL const grain *)(from);                                                                   \
+        FOR(i, 0, COUNT) (to)[i] = cells.at[i];                                                                        \
+    }
+#define STORE_GRAIN(T, COUNT, to, from)                                                                                \
+    {                                                                                                                  \
+        GRAIN_TYPE(T, COUNT);                                                                                          \
+        grain cells;                                                                                                   \
+        FOR(i, 0, COUNT) cells.at[i] = (from)[i];                                                                      \
+        *(GLOBAL grain *)(to) = cells;                                                                                 \
+    }
+
+// A `whole` run lies inside the grid. The compiler merges the loads that several shifts of one row have in common.
+#define LOAD(T, to, array, view, dz, dy, dx)                                                                           \
+    {                                                                                                                  \
+        GLOBAL const T *row = array + locate_row(CONTEXT, view, z + dz, y + dy);                                       \
+        const bool is_wide = whole && !HAS(view, X) && dx > -RUN && dx < RUN;                                          \
+        T own[RUN];                                                                                                    \
+        if (is_wide) LOAD_GRAIN(T, RUN, own, row + first + VIEW_PAD(view, X))                                          \
+        EACH_LANE {                                                                                                    \
+            bool is_own = is_wide && lane + dx >= 0 && lane + dx < RUN;                                                \
+            to[lane] = is_own ? own[(lane + dx) & (RUN - 1)] : row[locate(CONTEXT, view, X, first + lane + dx)];       \
+        }                                                                                                              \
+    }
+#define STORE(T, array, view, from)                                                                                    \
+    {                                                                                                                  \
+        GLOBAL T *cell = array + locate_row(CONTEXT, view, z, y) + first + VIEW_PAD(view, X);                          \
+        if (whole) STORE_GRAIN(T, RUN, cell, from) else EACH_LANE if (LANE_X < SIZE(X) + VIEW_PAD(view, X)) cell[lane] = from[lane]; \
+    }
+
+// Trades through shared memory. Each thread's cells lie in 16-byte groups, so that a warp's accesses do not conflict.
+#define TRADED(T, area, cell, thread)                                                                                  \
+    ((LOCAL T *)(scratch + turn * (SCRATCH_BYTES / 2) + area * THREADS +                                               \
+                 ((cell) / (16 / (int)sizeof(T)) * THREADS + (thread)) * 16))[(cell) % (16 / (int)sizeof(T))]
+#define NEIGHBOUR(distance) (THREAD + (distance) < 0 || THREAD + (distance) >= THREADS ? THREAD : THREAD + (distance))
+// Which thread holds cell `i` of an axis, from this one, and where in its patch.
+#define HOLDER(i, patch) ((i) < 0 ? ((i) + 1) / patch - 1 : (i) / patch)
+#define HELD_AT(i, patch) ((i) - HOLDER(i, patch) * patch)

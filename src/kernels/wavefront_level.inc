@@ -1,0 +1,29 @@
+// Level $level of step k, on the rows of the wave that lie between `low` and `high`.
+INLINE void wave${pass}_$level(PARAMETERS, const struct tile *tile, const index_t *low, const index_t *high, index_t front, int k,
+                               const lane_index *xs, const bool *near_wall) {
+    enum { $shape };
+    for (index_t z = front - k * LAG - $lag, end = least(z + WAVE, high[Z]); z < end; z += JAM) {
+        if (z + JAM <= low[Z]) continue;
+        $slabs
+        index_t zs[JAM];
+        FOR(r, 0, JAM) zs[r] = coordinate(CONTEXT, Z, z + r);
+        const bool z_is_interior = interior$pass(CONTEXT, Z, z, z + JAM - 1);
+        for (index_t y = low[Y]; y < (HAS(GRID_AXES, Y) ? high[Y] : low[Y] + 1); y++) {
+            const index_t row = HAS(GRID_AXES, Y) ? y - tile->first[Y] : 0, cell_y = coordinate(CONTEXT, Y, y);
+            const bool is_interior = z_is_interior && interior$pass(CONTEXT, Y, y, y);
+            for (i64 j = 0; j < VECTORS; j += UNROLLED) {
+                $results
+                if (is_interior && !($tests_columns && near_wall[j / UNROLLED])) {
+                    const bool edge = false;
+                    $compute
+                } else {
+                    const bool edge = true;
+                    $compute
+                }
+                $keep
+            }
+            $joins
+        }
+    }
+}
+

@@ -1,0 +1,268 @@
+#include "lang/lexer.h"
+
+#include "support/hash.h"
+#include "support/os.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TAB_WIDTH = 8 };
+
+const char *token_spelling(enum token_kind kind) {
+    static const char *const spellings[TOKEN_KINDS] = {
+        [TOKEN_END] = "the end of the file",
+        [TOKEN_NEWLINE] = "the end of the line",
+        [TOKEN_INDENT] = "an indented line",
+        [TOKEN_DEDENT] = "the end of the block",
+        [TOKEN_NAME] = "a name",
+        [TOKEN_INTEGER] = "a number",
+        [TOKEN_FLOAT] = "a number",
+        [TOKEN_STRING] = "a string",
+        [TOKEN_AND] = "and",
+        [TOKEN_DEF] = "def",
+        [TOKEN_ELSE] = "else",
+        [TOKEN_FALSE] = "False",
+        [TOKEN_FOR] = "for",
+        [TOKEN_IF] = "if",
+        [TOKEN_IN] = "in",
+        [TOKEN_LET] = "let",
+        [TOKEN_NOT] = "not",
+        [TOKEN_OR] = "or",
+        [TOKEN_RECORD] = "record",
+        [TOKEN_REPEAT] = "repeat",
+        [TOKEN_RETURN] = "return",
+        [TOKEN_TRUE] = "True",
+        [TOKEN_UNTIL] = "until",
+        [TOKEN_OPEN_PAREN] = "(",
+        [TOKEN_CLOSE_PAREN] = ")",
+        [TOKEN_OPEN_BRACKET] = "[",
+        [TOKEN_CLOSE_BRACKET] = "]",
+        [TOKEN_COMMA] = ",",
+        [TOKEN_COLON] = ":",
+        [TOKEN_SEMICOLON] = ";",
+        [TOKEN_ASSIGN] = "=",
+        [TOKEN_PLUS_ASSIGN] = "+=",
+        [TOKEN_MINUS_ASSIGN] = "-=",
+        [TOKEN_STAR_ASSIGN] = "*=",
+        [TOKEN_SLASH_ASSIGN] = "/=",
+        [TOKEN_PLUS] = "+",
+        [TOKEN_MINUS] = "-",
+        [TOKEN_STAR] = "*",
+        [TOKEN_SLASH] = "/",
+        [TOKEN_DOUBLE_SLASH] = "//",
+        [TOKEN_PERCENT] = "%",
+        [TOKEN_POWER] = "**",
+        [TOKEN_AMPERSAND] = "&",
+        [TOKEN_BAR] = "|",
+        [TOKEN_CARET] = "^",
+        [TOKEN_TILDE] = "~",
+        [TOKEN_SHIFT_LEFT] = "<<",
+        [TOKEN_SHIFT_RIGHT] = ">>",
+        [TOKEN_LESS] = "<",
+        [TOKEN_LESS_EQUAL] = "<=",
+        [TOKEN_GREATER] = ">",
+        [TOKEN_GREATER_EQUAL] = ">=",
+        [TOKEN_EQUAL] = "==",
+        [TOKEN_NOT_EQUAL] = "!=",
+    };
+    return spellings[kind];
+}
+
+static bool spells(const char *whole, const char *text, size_t length) {
+    return strncmp(whole, text, length) == 0 && !whole[length];
+}
+
+static const struct name **probe(const struct names *names, const char *text, size_t length) {
+    size_t mask = (size_t)names->capacity - 1, at = XXH3_64bits(text, length) & mask;
+    while (names->table[at] && !spells(names->table[at]->text, text, length)) at = (at + 1) & mask;
+    return &names->table[at];
+}
+
+const struct name *names_find(const struct names *names, const char *text, size_t length) {
+    return names->count ? *probe(names, text, length) : NULL;
+}
+
+static const struct name *intern(struct arena *arena, struct names *names, const char *text, size_t length) {
+    if (2 * names->count >= names->capacity) {
+        struct names grown = {.count = names->count, .capacity = names->capacity ? 2 * names->capacity : 64};
+        grown.table = NEW(arena, const struct name *, grown.capacity);
+        if (!grown.table) return NULL;
+        for (const struct name **old = names->table; old && old < names->table + names->capacity; old++)
+            if (*old) *probe(&grown, (*old)->text, strlen((*old)->text)) = *old;
+        *names = grown;
+    }
+    const struct name **place = probe(names, text, length);
+    if (*place) return *place;
+    struct name *name = NEW(arena, struct name, 1);
+    if (name) *name = (struct name){arena_format(arena, "%.*s", (int)length, text), names->count++};
+    return *place = name;
+}
+
+static gstep_status fail(const struct lexer *lexer, const char *place, const char *message) {
+    return source_fail(lexer->source, (int)(place - lexer->source->text), message);
+}
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static bool is_letter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_'; }
+static bool ends_line(char c) { return c == '\n' || c == '\r'; }
+static int digit_value(char c) { return is_digit(c) ? c - '0' : is_letter(c) && c != '_' ? (c | 32) - 'a' + 10 : 99; }
+
+static const char *skip_digits(const char *c, int base) {
+    while (digit_value(*c) < base || (*c == '_' && digit_value(c[1]) < base)) c++;
+    return c;
+}
+
+static gstep_status read_float(struct lexer *lexer, const char *start, struct token *token) {
+    struct text digits = {.arena = lexer->arena};
+    for (const char *c = start; c < lexer->next; c++)
+        if (*c != '_') text_append(&digits, c, 1);
+    token->kind = TOKEN_FLOAT;
+    token->number.as_f64 = os_parse_double(text_string(&digits), NULL);
+    if (isinf(token->number.as_f64))
+        return fail(lexer, start, "this number does not fit in f64\nWrite `inf` for infinity.");
+    return GSTEP_OK;
+}
+
+static gstep_status read_number(struct lexer *lexer, struct token *token) {
+    const char *start = lexer->next;
+    int prefix = *start == '0' ? start[1] | 32 : 0, base = prefix == 'x'   ? 16
+                                                           : prefix == 'o' ? 8
+                                                           : prefix == 'b' ? 2
+                                                                           : 10;
+    const char *digits = base == 10 ? start : start + 2, *whole_end = skip_digits(digits, base), *end = whole_end;
+    if (base == 10 && *end == '.') end = skip_digits(end + 1, 10);
+    if (base == 10 && (*end | 32) == 'e') {
+        const char *exponent = end + 1 + (end[1] == '+' || end[1] == '-');
+        if (is_digit(*exponent)) end = skip_digits(exponent, 10);
+    }
+    lexer->next = end;
+    if (end == digits || is_letter(*end) || is_digit(*end) || *end == '.')
+        return fail(lexer, start, "this is not a number\nWrite numbers as 2, 0.5 or 1e-3, and products as 2*x.");
+    if (end != whole_end) return read_float(lexer, start, token);
+
+    uint64_t value = 0, most = (uint64_t)1 << 63;
+    for (const char *c = digits; c < end; c++) {
+        if (*c == '_') continue;
+        if (value > (most - (uint64_t)digit_value(*c)) / (uint64_t)base)
+            return fail(lexer, start, "this integer does not fit in i64\nAdd a decimal point to make it a float.");
+        value = value * (uint64_t)base + (uint64_t)digit_value(*c);
+    }
+    token->kind = TOKEN_INTEGER;
+    token->number.bits = value;
+    return GSTEP_OK;
+}
+
+static gstep_status read_string(struct lexer *lexer, struct token *token) {
+    const char *quote = lexer->next, *c = quote + 1;
+    struct text content = {.arena = lexer->arena};
+    for (; *c != *quote; c++) {
+        if (*c == '\\' && (c[1] == *quote || c[1] == '\\')) c++;
+        if (!*c || ends_line(*c)) return fail(lexer, quote, "this string does not end\nClose it on the same line.");
+        text_append(&content, c, 1);
+    }
+    lexer->next = c + 1;
+    token->kind = TOKEN_STRING;
+    token->string = text_string(&content);
+    return GSTEP_OK;
+}
+
+static void read_word(struct lexer *lexer, struct token *token) {
+    const char *start = lexer->next;
+    while (is_letter(*lexer->next) || is_digit(*lexer->next)) lexer->next++;
+    size_t length = (size_t)(lexer->next - start);
+    for (token->kind = TOKEN_AND; token->kind < TOKEN_OPEN_PAREN; token->kind++)
+        if (spells(token_spelling(token->kind), start, length)) return;
+    token->kind = TOKEN_NAME;
+    token->name = intern(lexer->arena, lexer->names, start, length);
+}
+
+static gstep_status read_punctuation(struct lexer *lexer, struct token *token) {
+    size_t longest = 0;
+    for (enum token_kind kind = TOKEN_OPEN_PAREN; kind < TOKEN_KINDS; kind++) {
+        const char *spelling = token_spelling(kind);
+        if (*spelling != *lexer->next || (spelling[1] && spelling[1] != lexer->next[1])) continue;
+        if (strlen(spelling) <= longest) continue;
+        longest = strlen(spelling);
+        token->kind = kind;
+    }
+    if (!longest && *lexer->next == '.')
+        return fail(lexer, lexer->next, "values have no attributes\nCall a function by its bare name, as in `exp(u)`.");
+    if (!longest)
+        return fail(lexer, lexer->next,
+                    "this character has no meaning here\nOutside comments and strings, use ASCII letters, digits and "
+                    "Python's operators.");
+    lexer->next += longest;
+    if (token->kind == TOKEN_OPEN_PAREN || token->kind == TOKEN_OPEN_BRACKET)
+        PUSH(lexer->arena, lexer->open_brackets, token->at);
+    if ((token->kind == TOKEN_CLOSE_PAREN || token->kind == TOKEN_CLOSE_BRACKET) && lexer->open_brackets.count)
+        lexer->open_brackets.count--;
+    return GSTEP_OK;
+}
+
+// Skips spaces, comments, and the line ends that do not end a statement.
+static void skip_space(struct lexer *lexer) {
+    for (const char *c = lexer->next;; lexer->next = c) {
+        if (*c == '#')
+            c += strcspn(c, "\r\n");
+        else if (*c == '\\' && ends_line(c[1]))
+            c += c[1] == '\r' && c[2] == '\n' ? 3 : 2;
+        else if (*c == ' ' || *c == '\t' || *c == '\f' ||
+                 (ends_line(*c) && (lexer->open_brackets.count || !lexer->in_line)))
+            c++;
+        else
+            return;
+    }
+}
+
+static int indentation(const struct lexer *lexer) {
+    const char *c = lexer->next;
+    if (!*c) return 0;
+    while (c > lexer->source->text && (c[-1] == ' ' || c[-1] == '\t')) c--;
+    int width = 0;
+    for (; c < lexer->next; c++) width = *c == '\t' ? (width / TAB_WIDTH + 1) * TAB_WIDTH : width + 1;
+    return width;
+}
+
+static int current_indent(const struct lexer *lexer) {
+    return lexer->indents.count ? lexer->indents.at[lexer->indents.count - 1] : 0;
+}
+
+static gstep_status read_token(struct lexer *lexer, struct token *token) {
+    skip_space(lexer);
+    char first = *lexer->next;
+    *token = (struct token){.kind = TOKEN_END, .at = (int)(lexer->next - lexer->source->text)};
+    if (!lexer->in_line) {
+        int width = indentation(lexer);
+        lexer->in_line = first;
+        if (width > current_indent(lexer)) {
+            token->kind = TOKEN_INDENT;
+            PUSH(lexer->arena, lexer->indents, width);
+            return GSTEP_OK;
+        }
+        for (; width < current_indent(lexer); lexer->indents.count--) lexer->pending_dedents++;
+        if (width != current_indent(lexer))
+            return fail(lexer, lexer->next, "this indentation matches no outer block\nLine it up with a line above.");
+    }
+    if (lexer->pending_dedents) {
+        lexer->pending_dedents--;
+        token->kind = TOKEN_DEDENT;
+    } else if (!first && lexer->open_brackets.count) {
+        return source_fail(lexer->source, lexer->open_brackets.at[lexer->open_brackets.count - 1],
+                           "this bracket is never closed\nAdd its closing bracket.");
+    } else if (!first || ends_line(first)) {
+        if (lexer->in_line) token->kind = TOKEN_NEWLINE;
+        lexer->in_line = false;
+    } else if (is_letter(first)) {
+        read_word(lexer, token);
+    } else if (is_digit(first) || (first == '.' && is_digit(lexer->next[1]))) {
+        return read_number(lexer, token);
+    } else {
+        return first == '"' || first == '\'' ? read_string(lexer, token) : read_punctuation(lexer, token);
+    }
+    return GSTEP_OK;
+}
+
+gstep_status lexer_next(struct lexer *lexer, struct token *token) {
+    TRY(read_token(lexer, token));
+    return arena_status(lexer->arena);
+}

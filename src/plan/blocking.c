@@ -1,0 +1,103 @@
+// Decides whether a loop is blocked in time, and by which schedule.
+#include "plan/planner.h"
+
+#include <math.h>
+
+static const struct {
+    enum schedule schedule;
+    bool on_cpu;
+    const char *(*choose)(const struct problem *problem, struct blocking *best);
+} schedules[] = {
+    {SCHEDULE_TILES, false, choose_tiles},
+    {SCHEDULE_STREAM, false, choose_stream},
+    {SCHEDULE_WAVEFRONT, true, choose_wavefront},
+    {SCHEDULE_PIPELINE, true, choose_pipeline},
+};
+
+// Why the whole grid must agree within the route, or NULL.
+static const char *find_wait(struct plan *plan, const struct route *route) {
+    EACH(event, route->events) {
+        if (event->record >= 0 && plan->module->records.at[event->record].is_region)
+            return "a region is recorded in every step";
+    }
+    struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
+    route_walk(route, &walk);
+    EACH(item, walk.order) {
+        const struct node *node = *item;
+        if (node->op == OP_REDUCE) return "a reduction makes the whole grid wait in every step";
+        if (node->op == OP_ELEMENT &&
+            (node->args[0]->op != OP_LOAD || segment_assignment(route->segment, node->args[0]->index)))
+            return "every step reads a position in a field that it writes";
+    }
+    return NULL;
+}
+
+static node_list find_latches(struct plan *plan, const struct chain *chain) {
+    node_list latches = {0};
+    EACH(level, chain->levels) {
+        EACH(node, level->body.order) {
+            if ((*node)->variation == VARIES_BY_STEP) PUSH(&plan->arena, latches, *node);
+        }
+    }
+    return latches;
+}
+
+// What the plain schedule would take for a step, if it fused all of it.
+static double plain_seconds(const struct problem *problem) {
+    struct blocking whole = {.tilings = {{.count = 1, .extent = problem->plan->cells},
+                                         {.count = 1, .extent = 1},
+                                         {.count = 1, .extent = 1}}};
+    int reads = 0;
+    EACH(level, problem->chain->levels) reads += level->reads.count;
+    return cell_pass_seconds(problem->plan, traffic_bytes(problem, &whole), problem->chain->edge_work + reads) *
+           (1 + problem->chain->levels.count) / 2;
+}
+
+static void add_blocked_pass(struct plan *plan, struct route *route, const struct blocking *chosen, node_list latches) {
+    struct blocking *blocking = NEW(&plan->arena, struct blocking, 1);
+    struct pass *pass = add_pass(plan, route, PASS_BLOCKED);
+    if (!pass || !blocking) return;
+    *blocking = *chosen;
+    pass->blocking = blocking;
+    pass->latches = latches;
+
+    const struct chain *chain = blocking->chain;
+    bool overlaps = false;
+    for (int axis = 0; axis < AXES; axis++) overlaps |= chain->reach.low[axis] || chain->reach.high[axis];
+    EACH(field, chain->fields) {
+        add_input(plan, pass, chain->values.at[field->input].node, overlaps);
+        if (field->after)
+            PUSH(&plan->arena, pass->outputs, (struct output){.kind = OUTPUT_STORE, .node = field->after});
+    }
+}
+
+const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem) {
+    bool on_cpu = plan->target.family == FAMILY_CPU;
+    const char *obstacle = find_wait(plan, route);
+    if (obstacle) return obstacle;
+    struct chain *chain = problem.chain = NEW(&plan->arena, struct chain, 1);
+    if (!chain) return "memory ran out";
+
+    // A chain that is too large must not use up the plan's own graph, which the plain schedule then needs.
+    struct graph graph = {.arena = &plan->arena, .parent = &plan->module->graph, .limit = MOST_OPERATIONS};
+    obstacle = chain_build(&(struct chain_request){&graph, plan->module, route->segment, plan->sizes, on_cpu}, chain);
+    if (obstacle) return obstacle;
+    node_list latches = find_latches(plan, chain);
+    problem.most_depth =
+        latches.count ? min_int(MOST_LATCHED_DEPTH, max_int(MOST_LATCHED_WORDS / latches.count, 1)) : INT16_MAX;
+
+    enum schedule forced = problem.forced.schedule;
+    struct blocking best = {.seconds = forced ? INFINITY : plain_seconds(&problem)};
+    obstacle = forced ? on_cpu ? "it runs only on a GPU back end" : "it runs only on the CPU"
+                      : "the plain schedule is faster at this size and step count";
+    for (int i = 0; i < COUNT_OF(schedules); i++) {
+        if (schedules[i].on_cpu != on_cpu || (forced && schedules[i].schedule != forced)) continue;
+        struct blocking found = {0};
+        const char *declined = schedules[i].choose(&problem, &found);
+        if (declined && forced) obstacle = declined;
+        if (!declined && found.seconds < best.seconds) best = found;
+    }
+    if (!best.chain) return obstacle;
+    add_blocked_pass(plan, route, &best, latches);
+    return NULL;
+}

@@ -1,0 +1,256 @@
+// Cuts a step into levels, and works out what streaming through them must keep.
+#include "plan/chain.h"
+
+#include "support/integers.h"
+
+#include <limits.h>
+
+enum { MOST_CHAIN_NODES = 4000, MOST_LEVELS = 32 };
+
+int node_work(const struct node *node) {
+    int width = gstep_type_size(node->type) == 8 ? 2 : 1;
+    switch (node->op) {
+    case OP_LOAD:
+    case OP_VERSION:
+    case OP_SHIFT:
+    case OP_NOT: return 0;
+    case OP_NEGATE:
+    case OP_ABS: return !is_float(node->type);
+    case OP_DIVIDE:
+    case OP_SQRT: return 8 * width;
+    case OP_ELEMENT:
+    case OP_FOLD: return 8;
+    case OP_REMAINDER: return 16 * width;
+    case OP_DRAW: return 60;
+    default: return op_is_maths(node->op) ? 20 * width : width;
+    }
+}
+
+struct builder {
+    struct arena *arena;
+    struct chain *chain;
+    struct walk walk;
+    int *levels;
+    bool *recomputed; // Cheap functions of the coordinates are worked out again wherever they are needed.
+    struct map values;
+};
+
+struct level_filter {
+    const struct builder *builder;
+    int level;
+};
+
+static bool is_level_input(const struct node *node, const void *context) {
+    const struct level_filter *filter = context;
+    if (!is_cellwise(node) || node->op == OP_LOAD || node->op == OP_SHIFT) return true;
+    int place = walk_place(&filter->builder->walk, node);
+    return filter->builder->levels[place] < filter->level && !filter->builder->recomputed[place];
+}
+
+// Versions and shifted values come as early as they can; the rest as late, so that little is kept between levels.
+static int assign_levels(struct builder *b) {
+    int count = b->walk.order.count, level_count = 0;
+    int *earliest = NEW(b->arena, int, count);
+    bool *pinned = NEW(b->arena, bool, count);
+    if (!pinned || !earliest) return 0;
+    for (int i = 0; i < count; i++) {
+        const struct node *node = b->walk.order.at[i];
+        b->levels[i] = INT_MAX;
+        if (!is_cellwise(node)) continue;
+        pinned[i] = node->op == OP_VERSION;
+        b->recomputed[i] = op_is_coordinate(node->op) || (op_is_pure(node->op) && node_work(node) <= 2);
+        EACH_ARG(arg, node) {
+            if (!is_neighbourly(node, arg)) continue;
+            int below = walk_place(&b->walk, *arg);
+            bool starts_level = node->op == OP_SHIFT && (*arg)->op != OP_LOAD;
+            pinned[below] |= starts_level;
+            earliest[i] = max_int(earliest[i], earliest[below] + starts_level);
+            b->recomputed[i] &= b->recomputed[below];
+        }
+        b->recomputed[i] |= !node->vectorised;
+    }
+    for (int i = count - 1; i >= 0; i--) {
+        const struct node *node = b->walk.order.at[i];
+        if (!is_cellwise(node)) continue;
+        if (pinned[i]) {
+            b->levels[i] = earliest[i];
+            level_count = max_int(level_count, earliest[i] + 1);
+        }
+        EACH_ARG(arg, node) {
+            int *below = &b->levels[walk_place(&b->walk, *arg)];
+            *below = min_int(*below, b->levels[i]);
+        }
+    }
+    return level_count;
+}
+
+static int value_of(struct builder *b, const struct node *node) {
+    struct chain *chain = b->chain;
+    int value = map_number(&b->values, node, -1);
+    if (value >= 0) return value;
+    value = chain->values.count;
+    int level = node->op == OP_LOAD ? -1 : b->levels[walk_place(&b->walk, node)];
+    if (!PUSH(b->arena, chain->values, (struct chain_value){.node = node, .level = level, .reads.reached = true}))
+        return 0;
+    map_set_number(b->arena, &b->values, node, value);
+    if (level < 0)
+        PUSH(b->arena, chain->fields, (struct chain_field){.input = value, .output = value});
+    else
+        PUSH(b->arena, chain->levels.at[level].results, value);
+    return value;
+}
+
+// Whether it is a constant away from walls. `known` holds the nodes that have been found to be.
+static bool is_wall_test(const struct node *node, const struct map *known) {
+    if (node->op == OP_NOT || node->op == OP_AND)
+        return map_has(known, node->args[0]) && (!node->args[1] || map_has(known, node->args[1]));
+    return node->op == OP_BELOW || node->op == OP_AT;
+}
+
+static void add_read(struct builder *b, struct level *level, const struct node *node) {
+    bool shifted = node->op == OP_SHIFT;
+    struct chain_read read = {
+        node, value_of(b, shifted ? node->args[0] : node), {node->offset[0], node->offset[1], node->offset[2]}};
+    if (!PUSH(b->arena, level->reads, read) || b->arena->failed) return;
+    struct chain_value *value = &b->chain->values.at[read.value];
+    value->is_read = true;
+    reach_include(&value->reads, &(struct reach){0}, read.offset);
+}
+
+static void build_level(struct builder *b, int number, struct map *masks) {
+    struct chain *chain = b->chain;
+    struct level *level = &chain->levels.at[number];
+    struct level_filter *filter = NEW(b->arena, struct level_filter, 1);
+    if (!filter) return;
+    *filter = (struct level_filter){b, number};
+    level->body = (struct walk){.arena = b->arena, .is_leaf = is_level_input, .context = filter};
+    EACH(result, level->results) walk_add(&level->body, chain->values.at[*result].node);
+
+    struct map read_by_cell = {0};
+    EACH(item, level->body.order) {
+        const struct node *node = *item;
+        if (is_level_input(node, filter)) continue;
+        EACH_ARG(arg, node) {
+            if (!is_neighbourly(node, arg) || !is_level_input(*arg, filter) || map_has(&read_by_cell, *arg)) continue;
+            map_set_number(b->arena, &read_by_cell, *arg, 0);
+            add_read(b, level, *arg);
+        }
+        if (op_is_coordinate(node->op)) chain->coordinate_axes |= 1 << node->index;
+        if (is_wall_test(node, masks)) {
+            if (op_is_coordinate(node->op) && !map_has(masks, node)) PUSH(b->arena, chain->masks, node);
+            map_set_number(b->arena, masks, node, 0);
+        } else if (node->op == OP_SELECT && map_has(masks, node->args[0])) {
+            chain->edge_work += node_work(node);
+        } else {
+            level->work += node_work(node);
+        }
+    }
+    chain->work += level->work;
+    chain->edge_work += level->work;
+}
+
+static void add_written_field(struct builder *b, const struct chain_request *request, const struct node *after,
+                              const struct node *result) {
+    struct node load = {.op = OP_LOAD,
+                        .type = after->type,
+                        .index = after->index,
+                        .segment = after->segment,
+                        .variation = VARIES_BY_CELL};
+    const struct node *before = graph_add(request->graph, load);
+    if (graph_failed(request->graph)) return;
+    int input = value_of(b, before), output = value_of(b, result);
+    EACH(field, b->chain->fields) {
+        if (field->input == input) *field = (struct chain_field){input, output, after};
+    }
+}
+
+const char *chain_build(const struct chain_request *request, struct chain *chain) {
+    struct map rewritten = {0}, masks = {0};
+    const char *obstacle = remove_rules(request, chain, &rewritten);
+    if (obstacle) return obstacle;
+
+    struct arena *arena = request->graph->arena;
+    struct builder *b = NEW(arena, struct builder, 1); // The levels' walks keep pointing at it.
+    if (!b) return "memory ran out";
+    *b = (struct builder){.arena = arena, .chain = chain, .walk = {.arena = arena, .is_leaf = is_same_in_every_cell}};
+    EACH(assignment, request->segment->assignments) {
+        if (is_cellwise(assignment->value)) walk_add(&b->walk, map_pointer(&rewritten, assignment->value));
+    }
+    if (!b->walk.order.count) return "it writes no field";
+    if (b->walk.order.count > MOST_CHAIN_NODES) return "a step is too large";
+    b->levels = NEW(arena, int, b->walk.order.count);
+    b->recomputed = NEW(arena, bool, b->walk.order.count);
+    int level_count = arena->failed ? 0 : assign_levels(b);
+    if (level_count > MOST_LEVELS) return "a step has too many stages";
+    for (int level = 0; level < level_count; level++) PUSH(arena, chain->levels, (struct level){0});
+
+    EACH(assignment, request->segment->assignments) {
+        if (is_cellwise(assignment->value) && !arena->failed)
+            add_written_field(b, request, assignment->value, map_pointer(&rewritten, assignment->value));
+    }
+    for (int level = level_count - 1; level >= 0 && !arena->failed; level--) build_level(b, level, &masks);
+    return graph_failed(request->graph) ? "a step is too large" : NULL;
+}
+
+int64_t chain_halo(const struct chain *chain, int axis, int side, int64_t depth) {
+    if (side == LOW) return -chain->reach.low[axis] - (depth - 1) * chain->growth.low[axis];
+    return chain->reach.high[axis] + (depth - 1) * chain->growth.high[axis];
+}
+
+// A field enters as late as its first reader allows. In `u, before = ..., u`, one window then serves both.
+static void delay_input(struct chain *chain, const struct chain_field *field, int axis) {
+    struct chain_value *input = &chain->values.at[field->input];
+    if (!input->is_read) return;
+    int lag = chain->lag;
+    EACH(level, chain->levels) {
+        EACH(read, level->reads) {
+            if (read->value == field->input) lag = min_int(lag, level->lag - read->offset[axis]);
+        }
+    }
+    input->lag = lag;
+}
+
+static void keep_rows(struct chain *chain, int value, int age) {
+    chain->values.at[value].window = max_int(chain->values.at[value].window, age + 1);
+}
+
+void chain_stream_along(struct chain *chain, int axis) {
+    EACH(value, chain->values) value->lag = 0, value->window = 1;
+    chain->lag = 0;
+    EACH(level, chain->levels) {
+        level->lag = 0;
+        EACH(read, level->reads)
+            level->lag = max_int(level->lag, chain->values.at[read->value].lag + read->offset[axis]);
+        EACH(result, level->results) chain->values.at[*result].lag = level->lag;
+        chain->lag = max_int(chain->lag, level->lag);
+    }
+    EACH(field, chain->fields) delay_input(chain, field, axis);
+    EACH(level, chain->levels) {
+        EACH(read, level->reads) keep_rows(chain, read->value, chain_age(chain, level, read, axis));
+    }
+    EACH(field, chain->fields) {
+        keep_rows(chain, field->input, chain->lag); // A step that is skipped hands on its input.
+        keep_rows(chain, field->output,
+                  chain->values.at[field->input].lag + chain->lag - chain->values.at[field->output].lag);
+    }
+}
+
+int stream_unroll(const struct chain *chain) {
+    int longest = 2;
+    EACH(value, chain->values) longest = max_int(longest, value->window);
+    return longest <= 5 ? longest : 2;
+}
+
+int chain_ring_of(const struct chain *chain, int value) {
+    EACH(field, chain->fields) {
+        if (field->input == value) return field->output;
+    }
+    return value;
+}
+
+bool chain_hands_on(const struct chain *chain, int value) {
+    EACH(field, chain->fields) {
+        if (field->after && field->output == value) return true;
+    }
+    return false;
+}

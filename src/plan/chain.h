@@ -1,0 +1,92 @@
+// One step as a chain of levels. Each level computes values for a cell from nearby cells of earlier values, so every
+// blocked schedule is just an order in which to visit levels and cells.
+//
+// Boundary rules are gone by now: near a wall, a read selects among cells inside the grid. A schedule only has to
+// wrap periodic axes, and to load something harmless elsewhere outside the grid.
+#pragma once
+#include "lang/module.h"
+
+struct chain_read {
+    const struct node *node;
+    int value, offset[AXES];
+};
+
+struct level {
+    struct walk body; // Its leaves are the reads and the values that are equal in every cell.
+    LIST(struct chain_read) reads;
+    LIST(int) results;
+    int lag; // When streaming: how many rows it trails the step's input.
+    int work;
+};
+
+struct chain_value {
+    const struct node *node;
+    int level;          // -1 for a field as the step finds it.
+    struct reach reads; // The offsets at which it is read, and 0.
+    bool is_read;
+    int lag, window; // When streaming: the newest row's lag, and how many rows are kept.
+};
+
+struct chain_field {
+    int input, output;        // Values. A field that the step does not write is its own output.
+    const struct node *after; // The field's last version; NULL if it is not written.
+};
+
+struct chain {
+    LIST(struct chain_value) values;
+    LIST(struct level) levels;
+    LIST(struct chain_field) fields;
+    node_list masks;     // The coordinate tests that only cells near walls and sources fail.
+    int coordinate_axes; // Those whose coordinates it uses, as bits.
+    struct reach reach;  // Of one step's results.
+    struct reach growth; // What each further step adds.
+    struct reach margin; // How far outside the grid temporaries are needed.
+    int work, edge_work; // Instructions per cell, away from walls and near them.
+    int lag;             // When streaming: how many rows each step trails the one before.
+};
+
+struct chain_request {
+    struct graph *graph;
+    const struct module *module;
+    const struct segment *segment;
+    const int64_t *sizes;
+    bool copy_renamings; // Give each written field a value of its own, even for `before = u`.
+};
+
+// Returns why the step is no chain, or NULL.
+const char *chain_build(const struct chain_request *request, struct chain *chain);
+
+// Sets the lags and windows for walking along `axis`.
+void chain_stream_along(struct chain *chain, int axis);
+
+// How many rows old the read's row is, when streaming along `axis`.
+static inline int chain_age(const struct chain *chain, const struct level *level, const struct chain_read *read,
+                            int axis) {
+    return level->lag - read->offset[axis] - chain->values.at[read->value].lag;
+}
+
+// The value that becomes this one in the next step, or else itself.
+int chain_ring_of(const struct chain *chain, int value);
+bool chain_hands_on(const struct chain *chain, int value); // Whether it is a written field's output.
+
+// Rows per turn of a streaming loop, so that windows rotate by renaming registers and not by moving them.
+int stream_unroll(const struct chain *chain);
+
+// The cells beyond one side of a tile that `depth` steps need.
+int64_t chain_halo(const struct chain *chain, int axis, int side, int64_t depth);
+
+// The rough cost of computing a node, in instructions.
+int node_work(const struct node *node);
+
+/* walls.c */
+
+// Fills in the chain's reach, growth and margin, and maps each node of the segment's array assignments to one that
+// needs no boundary rule. Returns why it cannot, or NULL.
+const char *remove_rules(const struct chain_request *request, struct chain *chain, struct map *rewritten);
+
+// The wall's constant for cells whose read at `offset` falls beyond it, and `read` for the rest.
+const struct node *behind_constant_wall(struct graph *graph, const struct side *wall, int axis, int side, int offset,
+                                        const struct node *read);
+
+// Whether the cells outside the grid on that side come from a rule that does more than wrap.
+static inline bool has_wall(const struct side *side) { return side->rule != RULE_NONE && side->rule != RULE_PERIODIC; }

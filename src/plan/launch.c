@@ -1,0 +1,158 @@
+// How passes are spread over threads, and the arguments that tell the kernel so.
+#include "plan/planner.h"
+
+#include <math.h>
+
+// These fix the order of sums, so they depend on the grid and the device, and on nothing else.
+enum { CELLS_PER_TASK = 4096, MOST_TASKS = 1024, SUMMING_BLOCKS_PER_PROCESSOR = 4, GPU_RUN = 4 };
+
+static int widest_vectorised(struct plan *plan) {
+    struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
+    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
+        segment_walk(plan->module->segments.at[number - 1], &walk);
+    size_t widest = plan->wide ? sizeof(int64_t) : sizeof(int32_t); // Coordinates need that much.
+    EACH(node, walk.order) {
+        if ((*node)->vectorised && gstep_type_size((*node)->type) > widest) widest = gstep_type_size((*node)->type);
+    }
+    return (int)widest;
+}
+
+int cells_per_run(struct plan *plan) {
+    if (plan->target.family == FAMILY_CPU) return plan->target.vector_bytes / widest_vectorised(plan);
+    bool has_one_row = plan->module->rank == 1;
+    EACH(symbol, plan->module->symbols) has_one_row &= symbol->items <= 1;
+    int run = GPU_RUN;
+    while (!has_one_row && plan->sizes[AXIS_X] % run) run /= 2;
+    return run;
+}
+
+double cell_pass_seconds(const struct plan *plan, double bytes, int work) {
+    const struct target *target = &plan->target;
+    double memory = memory_seconds(plan, bytes), cells = (double)plan->cells;
+    if (target->family != FAMILY_CPU) {
+        double compute = cells * (work + 10) / (SCHEDULERS * WARP * target->processors * target->hertz);
+        return GRID_BARRIER_SECONDS + 0.7e-6 + fmax(memory, compute);
+    }
+    double rows = cells / (double)max_i64(plan->sizes[AXIS_X], 1);
+    double alone = (cells / plan->run * (0.6 * work + 1) + rows * (20 + 8.0 * work)) / target->hertz + 0.02e-6;
+    return fmax(memory, fmin(alone, alone / target->processors + WAKING_SECONDS));
+}
+
+static int64_t run_count(const struct plan *plan, const struct pass *pass) {
+    int64_t runs = 1;
+    for (int axis = 0; axis < AXES; axis++)
+        runs *= ceil_div(plan->sizes[axis] + (pass->kind == PASS_PADDED ? 2 * plan->pad[axis] : 0),
+                         axis == AXIS_X ? plan->run : 1);
+    return plan->cells ? runs : 0;
+}
+
+static void spread_pass(struct plan *plan, struct pass *pass) {
+    bool on_cpu = plan->target.family == FAMILY_CPU;
+    struct blocking *blocking = pass->blocking;
+    int64_t runs = run_count(plan, pass);
+    if (blocking) {
+        pass->tasks = tile_count(blocking);
+        pass->seconds = blocking->seconds * blocking->shape.depth;
+        plan->scratch_bytes = max_i64(plan->scratch_bytes, round_up(blocking->scratch_bytes, 128));
+        plan->blocks_per_processor = max_int(plan->blocks_per_processor, blocking->blocks_per_processor);
+    } else if (pass->kind != PASS_PROBE) {
+        int work = 0, bytes = 0;
+        EACH(node, pass->body.order) work += is_cellwise(*node) ? max_int(node_work(*node), 1) : 0;
+        EACH(input, pass->inputs) bytes += (int)gstep_type_size(input->node->type);
+        EACH(output, pass->outputs)
+            bytes += output->kind == OUTPUT_STORE ? (int)gstep_type_size(output->node->type) : 0;
+        pass->seconds = cell_pass_seconds(plan, (double)plan->cells * bytes, work);
+        pass->tasks = on_cpu ? min_i64(ceil_div(runs * plan->run, CELLS_PER_TASK), MOST_TASKS)
+                             : min_i64(ceil_div(runs, plan->threads),
+                                       (int64_t)SUMMING_BLOCKS_PER_PROCESSOR * plan->target.processors);
+        if (pass->kind == PASS_ALONG) pass->tasks = max_i64(pass->tasks, 1); // An empty axis still gives a result.
+        plan->partials = max_i64(plan->partials, pass->tasks);
+    }
+    int64_t worth_waking =
+        blocking ? pass->tasks : (int64_t)(pass->seconds * plan->target.processors / WAKING_SECONDS / 1.5);
+    pass->workers = (int)max_i64(min_i64(min_i64(worth_waking, pass->tasks), plan->target.processors), 1);
+    plan->workers = max_int(plan->workers, pass->workers);
+    if (!on_cpu) {
+        int64_t blocks = blocking                   ? ceil_div(pass->tasks, blocking->threads / blocking->team_size)
+                         : pass->kind == PASS_PROBE ? 1
+                                                    : ceil_div(runs, plan->threads);
+        plan->blocks = (int)min_i64(max_i64(plan->blocks, blocks), INT32_MAX);
+    }
+}
+
+// How far beyond the grid the pass may ask for a cell.
+static int64_t overhang(const struct plan *plan, const struct pass *pass, int axis) {
+    const struct blocking *blocking = pass->blocking;
+    if (!blocking)
+        return max_i64(-pass->reach.low[axis], pass->reach.high[axis]) + plan->pad[axis] +
+               (axis == AXIS_X ? plan->run : 0);
+    if (!plan->module->periodic[axis]) return 0;
+    const struct tiling *tiling = &blocking->tilings[axis];
+    if (blocking->shape.schedule != SCHEDULE_STREAM || axis != AXIS_Z)
+        return plan->target.family == FAMILY_CPU ? INT64_MAX : tiling->extent;
+    return tiling->extent - tiling->stride + (blocking->shape.depth + 1LL) * blocking->chain->lag +
+           2LL * blocking->unroll;
+}
+
+static int add_argument(struct plan *plan, int64_t value) {
+    PUSH(&plan->arena, plan->arguments, (struct argument){.value = value});
+    return plan->arguments.count - 1;
+}
+
+static void add_pass_arguments(struct plan *plan, struct pass *pass) {
+    pass->argument = add_argument(plan, pass->tasks);
+    add_argument(plan, pass->workers);
+    if (!pass->blocking) return;
+    add_argument(plan, pass->blocking->shape.depth);
+    for (int axis = 0; axis < AXES; axis++) {
+        const struct tiling *tiling = &pass->blocking->tilings[axis];
+        const int64_t words[TILING_WORDS] = {[TILING_COUNT] = tiling->count,
+                                             [TILING_ORIGIN] = tiling->origin,
+                                             [TILING_STRIDE] = tiling->stride,
+                                             [TILING_EXTENT] = tiling->extent,
+                                             [TILING_HALO] = tiling->halo};
+        for (int i = 0; i < TILING_WORDS; i++) add_argument(plan, words[i]);
+    }
+}
+
+void plan_launch(struct plan *plan) {
+    for (int axis = 0; axis < AXES; axis++) add_argument(plan, plan->sizes[axis]);
+    for (int i = AXES; i < FIXED_ARGUMENTS; i++) add_argument(plan, 0);
+    plan->blocks = 1;
+    plan->threads = plan->main && plan->main->threads ? plan->main->threads : usual_threads(plan);
+    EACH(pass, plan->passes) {
+        spread_pass(plan, *pass);
+        add_pass_arguments(plan, *pass);
+        for (int axis = 0; axis < AXES; axis++)
+            plan->short_axes |= (overhang(plan, *pass, axis) >= plan->sizes[axis]) << axis;
+    }
+    if (plan->target.family != FAMILY_CPU)
+        plan->scratch_bytes = max_i64(plan->scratch_bytes, 2 * (int64_t)sizeof(word) * plan->threads);
+
+    int records = plan->block == plan->module->step ? plan->module->records.count : 0;
+    plan->record_count = records;
+    plan->buffer_count = plan->slots.count + records + 1;
+    plan->partials_argument = add_argument(plan, plan->partials);
+    plan->buffer_argument = plan->arguments.count;
+    for (int i = 0; i < plan->buffer_count; i++) add_argument(plan, 0);
+    plan->record_argument = plan->arguments.count;
+    for (int i = 0; i < records; i++) add_argument(plan, 0);
+    plan->slot_word = plan->state_words;
+    plan->record_word = plan->slot_word + plan->slots.count;
+    plan->state_words = plan->record_word + records;
+}
+
+int plan_setting_argument(struct plan *plan, const struct node *setting) {
+    int argument = map_number(&plan->setting_arguments, setting, plan->arguments.count);
+    if (argument == plan->arguments.count && PUSH(&plan->arena, plan->arguments, (struct argument){.setting = setting}))
+        map_set_number(&plan->arena, &plan->setting_arguments, setting, argument);
+    return argument;
+}
+
+int64_t plan_slot_bytes(const struct plan *plan, const struct slot *slot) {
+    int64_t bytes = (int64_t)gstep_type_size(slot->type);
+    for (int axis = 0; axis < AXES; axis++)
+        if (!(slot->shape >> axis & 1))
+            bytes *= plan->sizes[axis] + (slot->shape == SHAPE_PADDED ? 2 * plan->pad[axis] : 0);
+    return bytes;
+}

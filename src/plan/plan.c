@@ -1,0 +1,222 @@
+// Plans a block: each segment gets its routes, and each innermost loop a blocked pass if one suits it.
+#include "plan/planner.h"
+
+#include <stdlib.h>
+
+enum { MOST_PLAN_NODES = 400000 };
+
+struct pass *add_pass(struct plan *plan, struct route *route, enum pass_kind kind) {
+    struct pass *pass = NEW(&plan->arena, struct pass, 1);
+    if (!pass || !PUSH(&plan->arena, route->passes, pass)) return NULL;
+    *pass = (struct pass){.kind = kind, .route = route};
+    return pass;
+}
+
+void add_input(struct plan *plan, struct pass *pass, const struct node *node, bool elsewhere) {
+    EACH(input, pass->inputs) {
+        if (input->node != node) continue;
+        input->elsewhere |= elsewhere;
+        return;
+    }
+    PUSH(&plan->arena, pass->inputs, (struct input){node, elsewhere});
+}
+
+void route_walk(const struct route *route, struct walk *walk) {
+    EACH(assignment, route->segment->assignments) walk_add(walk, assignment->value);
+    EACH(event, route->events) walk_add(walk, event->value);
+}
+
+bool is_read_only(const struct plan *plan, const struct node *array) {
+    return array->op == OP_LOAD && !module_writes(plan->module, plan->block, array->index);
+}
+
+static bool is_grid_result(const struct plan *plan, const struct node *node) {
+    return node->op == OP_REDUCE ||
+           (node->op == OP_ELEMENT && !is_cellwise(node) && !is_read_only(plan, node->args[0]));
+}
+
+static bool needs_grid(struct plan *plan, const struct event *event) {
+    struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
+    walk_add(&walk, event->value);
+    EACH(node, walk.order) {
+        if (is_grid_result(plan, *node)) return true;
+    }
+    return event->record >= 0 && plan->module->records.at[event->record].is_region;
+}
+
+struct planner {
+    struct plan *plan;
+    const struct plan_request *request;
+    bool has_reductions;
+    int innermost_loops;
+    double most_saved; // By the plan's main blocking: the steps that it runs.
+};
+
+static void survey(struct planner *planner) {
+    struct plan *plan = planner->plan;
+    struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
+    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++) {
+        const struct segment *segment = plan->module->segments.at[number - 1];
+        segment_walk(segment, &walk);
+        planner->innermost_loops += segment->loop->body.count == 1;
+    }
+    EACH(node, walk.order) {
+        plan->control_reads_results |= is_grid_result(plan, *node);
+        planner->has_reductions |= (*node)->op == OP_REDUCE;
+    }
+}
+
+// The segment's steps in a row that need no event.
+static int64_t quiet_steps(const struct planner *planner, const struct segment *segment,
+                           const struct segment_plan *routes) {
+    const struct plan_request *request = planner->request;
+    int64_t steps = segment->loop->count ? evaluate_integer(request->evaluator, segment->loop->count) : request->steps;
+    EACH(event, routes->rare) steps = min_i64(steps, evaluate_integer(request->evaluator, event->every) - 1);
+    return max_i64(steps, 1);
+}
+
+static bool try_blocking(struct planner *planner, const struct segment *segment, const struct segment_plan *routes) {
+    struct plan *plan = planner->plan;
+    const struct plan_request *request = planner->request;
+    if (segment->loop->body.count > 1 || segment->loop == plan->module->init ||
+        request->forced.schedule == SCHEDULE_PLAIN)
+        return false;
+    struct problem problem = {.plan = plan,
+                              .forced = request->forced,
+                              .steps = quiet_steps(planner, segment, routes),
+                              .spill_retries = request->spill_retries};
+    // One kernel has one block size, and the order of a sum depends on it.
+    if (planner->has_reductions || planner->innermost_loops > 1) problem.threads = usual_threads(plan);
+    const char *obstacle = plan->cells ? plan_blocked_pass(plan, routes->quiet, problem) : "the grid is empty";
+    if (obstacle) plan->obstacle = obstacle;
+    if (obstacle || !routes->quiet->passes.count || !routes->quiet->passes.at[0]->blocking) return false;
+    if (!plan->main || (double)problem.steps > planner->most_saved) {
+        plan->main = routes->quiet->passes.at[0]->blocking;
+        planner->most_saved = (double)problem.steps;
+    }
+    return true;
+}
+
+static void finish_route(struct plan *plan, struct route *route) {
+    if (graph_failed(&plan->graph)) return;
+    assign_slots(plan, route);
+    EACH(pass, route->passes) {
+        (*pass)->number = plan->passes.count;
+        PUSH(&plan->arena, plan->passes, *pass);
+    }
+}
+
+static void plan_segment(struct planner *planner, const struct segment *segment) {
+    struct plan *plan = planner->plan;
+    struct segment_plan *routes = &plan->segments[segment->number - 1];
+    struct route *quiet = NEW(&plan->arena, struct route, 2), *due = quiet + !!quiet;
+    if (!quiet) return;
+    quiet->segment = due->segment = segment;
+    EACH(event, segment->events) {
+        bool is_rare = !(is_constant(event->every) && constant_integer(event->every) == 1) && needs_grid(plan, event);
+        if (is_rare) PUSH(&plan->arena, routes->rare, *event);
+        if (!is_rare) PUSH(&plan->arena, quiet->events, *event);
+        PUSH(&plan->arena, due->events, *event);
+    }
+    if (segment->number == segment->loop->first_segment)
+        routes->counter_word = segment->loop->count ? plan->state_words++ : STATE_STEP;
+
+    routes->quiet = quiet;
+    if (!try_blocking(planner, segment, routes)) plan_plain_passes(plan, quiet);
+    finish_route(plan, quiet);
+    if (!routes->rare.count) return;
+    routes->due = due;
+    plan_plain_passes(plan, due);
+    finish_route(plan, due);
+}
+
+static bool is_used(const struct plan *plan, int variable) {
+    return plan->module->variables.at[variable].symbol >= 0 || module_writes(plan->module, plan->block, variable);
+}
+
+static void place_variables(struct plan *plan) {
+    const struct module *module = plan->module;
+    plan->state_words = FIXED_STATE;
+    for (int i = 0; i < module->variables.count; i++) {
+        const struct variable *variable = &module->variables.at[i];
+        plan->variable_places[i] = variable->kind == GSTEP_SCALAR ? plan->state_words++
+                                   : is_used(plan, i)             ? plan->slots.count
+                                                                  : -1;
+        if (variable->kind == GSTEP_SCALAR || plan->variable_places[i] < 0) continue;
+        PUSH(&plan->arena, plan->slots, (struct slot){variable->type, SHAPE_GRID, i});
+        if (variable->kind == GSTEP_FIELD)
+            plan->footprint += (double)plan->cells * (double)gstep_type_size(variable->type) *
+                               (1 + module_writes(module, plan->block, i));
+    }
+}
+
+static gstep_status check_limits(const struct plan *plan, const struct plan_request *request) {
+    const struct target *target = &plan->target;
+    const char *file_name = plan->module->source->file_name;
+    TRY(arena_status(&plan->arena));
+    if (plan->graph.full)
+        return FAIL(GSTEP_ERROR_SOURCE,
+                    "%s: spelling out the program's shifts takes more than %d operations; store some stages in fields",
+                    file_name, MOST_PLAN_NODES);
+    if (request->forced.schedule > SCHEDULE_PLAIN && !plan->main && plan->cells)
+        return FAIL(GSTEP_ERROR_ARGUMENT,
+                    "the %s schedule declines this program: %s; leave the schedule to gridstep, or choose plain",
+                    schedule_name(request->forced.schedule), plan->obstacle);
+    if (target->most_buffers && plan->buffer_count > target->most_buffers)
+        return FAIL(GSTEP_ERROR_SOURCE,
+                    "%s: the program needs %d buffers, and this device takes %d; use fewer fields, or another device",
+                    file_name, plan->buffer_count, target->most_buffers);
+    if (target->family != FAMILY_CPU && plan_shared_bytes(plan) > target->shared_bytes)
+        return FAIL(GSTEP_ERROR_SOURCE,
+                    "%s: the program keeps %d scalars and arrays, which is more than this device's shared memory "
+                    "holds; use fewer, or the CPU",
+                    file_name, plan->state_words);
+    return GSTEP_OK;
+}
+
+static gstep_status fill_plan(struct plan *plan, const struct plan_request *request) {
+    const struct module *module = plan->module;
+    double padded_cells = 1;
+    plan->cells = 1;
+    for (int axis = 0; axis < AXES; axis++) {
+        plan->sizes[axis] = request->evaluator->settings.extents[axis];
+        plan->cells *= plan->sizes[axis];
+        padded_cells *= (double)max_i64(plan->sizes[axis], 1);
+    }
+    plan->wide = 4 * padded_cells + 0x1p25 >= 0x1p31; // Stored temporaries can be that much larger than the grid.
+    plan->segments = NEW(&plan->arena, struct segment_plan, module->segments.count);
+    plan->variable_places = NEW(&plan->arena, int, module->variables.count);
+    TRY(arena_status(&plan->arena));
+    plan->run = cells_per_run(plan);
+    place_variables(plan);
+
+    struct planner planner = {.plan = plan, .request = request};
+    survey(&planner);
+    for (int number = plan->block->first_segment; number <= plan->block->last_segment && !graph_failed(&plan->graph);
+         number++)
+        plan_segment(&planner, module->segments.at[number - 1]);
+    if (!graph_failed(&plan->graph)) plan_launch(plan);
+    TRY(arena_status(request->evaluator->walk.arena));
+    return check_limits(plan, request);
+}
+
+gstep_status plan_create(const struct plan_request *request, struct plan **out) {
+    struct plan *plan = *out = calloc(1, sizeof *plan);
+    if (!plan) return OUT_OF_MEMORY();
+    plan->graph = (struct graph){.arena = &plan->arena, .parent = &request->module->graph, .limit = MOST_PLAN_NODES};
+    plan->module = request->module;
+    plan->block = request->block;
+    plan->target = *request->target;
+    gstep_status status = fill_plan(plan, request);
+    if (status) {
+        plan_free(plan);
+        *out = NULL;
+    }
+    return status;
+}
+
+void plan_free(struct plan *plan) {
+    if (!plan) return;
+    arena_free(&plan->arena);
+    free(plan);
+}

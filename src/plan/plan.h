@@ -1,0 +1,213 @@
+// A plan: one block of a program as passes over the grid, for one device and one class of sizes.
+//
+// Between passes the whole grid waits, and a little control code works out the values that are equal in every cell
+// and which pass is next. A pass reads and writes *slots*; renaming a field just moves buffers between slots.
+#pragma once
+#include "plan/chain.h"
+#include "plan/target.h"
+
+#include "kernels/layout.inc"
+
+/* Blocking in time */
+
+enum schedule {
+    SCHEDULE_AUTO,
+    SCHEDULE_PLAIN,
+    SCHEDULE_TILES,
+    SCHEDULE_STREAM,
+    SCHEDULE_WAVEFRONT,
+    SCHEDULE_PIPELINE,
+    SCHEDULES
+};
+const char *schedule_name(enum schedule schedule);
+
+// How a schedule cuts up the work. What `patch` and `team` mean is in the schedule's file.
+struct shape {
+    enum schedule schedule;
+    int depth, patch[AXES], team[AXES];
+};
+
+// Reads "NAME[:depth=D,patch=AxB,team=AxB]". What is left out is 0: the planner's choice.
+gstep_status shape_parse(const char *text, int rank, struct shape *out);
+
+struct tiling {
+    int64_t count, origin, stride, extent, halo;
+};
+
+// Cells that a thread needs from its neighbours on one side, before a level.
+struct exchange {
+    int level, value, axis, side;
+    int age;                    // When streaming, the row of the value's window.
+    int first[AXES], end[AXES]; // From the patch's first cell.
+    bool by_shuffle;
+    int area; // If not by shuffle: where it lies in shared memory, in bytes per thread.
+};
+
+// A value's rows in the wavefront's scratch. Row z of step k lies at (z - k*skew) % rows, in copy k % copies.
+struct ring {
+    int rows, skew, copies;
+    struct reach reads;   // A slab has that many spare rows and vectors around it.
+    int pitch, slab_rows; // Vectors per row, and rows per z.
+    int64_t offset;
+};
+
+struct blocking {
+    struct shape shape;
+    struct chain *chain;
+    struct tiling tilings[AXES];
+    double seconds; // Per step, estimated.
+    int unroll;     // Rows, vectors or steps in each turn of the innermost loop.
+    int64_t scratch_bytes;
+
+    int threads, team_size, blocks_per_processor, grain; // On a GPU. Loads move `grain` cells at a time.
+    LIST(struct exchange) exchanges;
+
+    int jam, pad;               // On a CPU: rows per turn; spare vectors around the pipeline's row.
+    struct ring *rings;         // By value.
+    int64_t coordinates_offset; // In the scratch. The rows for transposing follow.
+};
+
+int64_t tile_count(const struct blocking *blocking);
+
+/* Passes */
+
+struct slot {
+    gstep_type type;
+    int shape;    // SHAPE_...
+    int variable; // Whose value it holds between segments; -1 for scratch.
+};
+
+enum output_kind { OUTPUT_STORE, OUTPUT_REDUCE, OUTPUT_RECORD };
+
+struct output {
+    enum output_kind kind;
+    const struct node *node;  // What is stored, reduced to, or recorded.
+    const struct node *value; // Its value in a cell, with shifts moved down to the stored arrays.
+    int record;
+};
+
+struct input {
+    const struct node *node;
+    bool elsewhere; // It is read at other cells than the one being written.
+};
+
+enum pass_kind {
+    PASS_CELLS,  // Every cell of the grid, each on its own.
+    PASS_PADDED, // Likewise, with a margin: temporaries that are too dear to work out again for each shift.
+    PASS_ALONG,  // One reduction along some axes.
+    PASS_PROBE,  // No work: the control code has read cells, and nothing may overwrite them until all blocks have.
+    PASS_BLOCKED // Several steps.
+};
+
+struct pass {
+    enum pass_kind kind;
+    int number;
+    struct route *route;
+    node_list latches; // Values that the control code works out and keeps in the state before this pass.
+    int first_word;    // Of those. State words before it are set by then.
+    LIST(struct input) inputs;
+    LIST(struct output) outputs;
+    struct walk body;   // Of a pass over cells. Its leaves are reads and values that are equal in every cell.
+    struct reach reach; // Of its reads.
+    struct blocking *blocking;
+    int64_t tasks;
+    int workers;
+    int argument;   // Its first: see PASS_TASKS.
+    double seconds; // Estimated.
+};
+
+struct move {
+    int to, from;
+};
+
+// One way to run a segment.
+struct route {
+    const struct segment *segment;
+    LIST(struct event) events;
+    LIST(struct pass *) passes;
+    struct map slots; // Where each stored node is.
+    struct map words; // Where each latched or reduced node is.
+    int end_word;
+    LIST(struct move) moves; // Puts each variable's buffer back in its slot.
+};
+
+// Records and `until`s that need the grid are left out of the quiet route, unless they are due every time.
+struct segment_plan {
+    struct route *quiet, *due; // `due` is NULL if nothing was left out.
+    LIST(struct event) rare;
+    int counter_word; // Of the loop that this segment starts.
+};
+
+struct argument {
+    const struct node *setting; // If NULL, `value` holds.
+    int64_t value;
+};
+
+struct plan_request {
+    const struct module *module;
+    const struct loop *block;
+    const struct target *target;
+    struct evaluator *evaluator;
+    int64_t steps;
+    struct shape forced;
+    int spill_retries; // Each lowers the number of registers that schedules count on.
+};
+
+struct plan {
+    struct arena arena;
+    struct graph graph;
+    const struct module *module;
+    const struct loop *block;
+    struct target target;
+    int64_t sizes[AXES], cells;
+    double footprint; // Bytes, roughly, of the fields and their second copies.
+    bool wide;        // Indices need 64 bits.
+
+    struct segment_plan *segments; // By number - 1.
+    LIST(struct pass *) passes;
+    LIST(struct slot) slots;
+    int *variable_places; // An array's slot, or a scalar's state word.
+    int short_axes;       // Those that a read may have to be folded into more than once, as bits.
+    int pad[AXES];        // Of SHAPE_PADDED.
+
+    LIST(struct argument) arguments;
+    struct map setting_arguments;
+    int state_words;
+    int slot_word, record_word;           // State: each slot's buffer; each record's row, or -1 if it is not due.
+    int buffer_argument, record_argument; // Arguments: the buffers; how many rows each record had before its buffer.
+    int buffer_count;                     // The slots' buffers, then the records', then the partial results'.
+    int64_t partials;                     // Words for each reduction of a pass.
+    int partials_argument, most_reductions, record_count;
+    bool control_reads_results; // So it cannot run before the pass has ended everywhere.
+
+    int run;                     // Cells that a thread or a vector takes at once.
+    int workers;                 // On a CPU, the most threads that a pass uses.
+    int threads, blocks;         // On a GPU; `blocks` is the most that have work.
+    int blocks_per_processor;    // That must fit; 0 if it does not matter.
+    int64_t scratch_bytes;       // Per CPU thread or GPU block.
+    const struct blocking *main; // That of the longest loop; NULL if none is blocked.
+    const char *obstacle;        // Why a loop is not blocked.
+};
+
+// On success the caller frees `*out` with plan_free().
+gstep_status plan_create(const struct plan_request *request, struct plan **out);
+void plan_free(struct plan *plan);
+
+int plan_setting_argument(struct plan *plan, const struct node *setting);
+int route_slot(const struct plan *plan, const struct route *route, const struct node *stored);
+int64_t plan_slot_bytes(const struct plan *plan, const struct slot *slot);
+static inline struct shape plan_shape(const struct plan *plan) {
+    return plan->main ? plan->main->shape : (struct shape){.schedule = SCHEDULE_PLAIN, .depth = 1};
+}
+static inline int plan_record_buffer(const struct plan *plan, int record) { return plan->slots.count + record; }
+static inline int plan_partials_buffer(const struct plan *plan) { return plan->buffer_count - 1; }
+static inline int64_t plan_shared_bytes(const struct plan *plan) {
+    return plan->scratch_bytes + (int64_t)sizeof(word) * (plan->state_words + plan->buffer_count);
+}
+
+// A CPU holds bools as masks that fill a register, and other types as `run` lanes.
+int plan_vector_bytes(const struct plan *plan, gstep_type type);
+int64_t pipeline_row_bytes(const struct plan *plan, const struct blocking *blocking, const struct chain_field *field);
+
+struct text;
+void plan_describe(const struct plan *plan, struct text *out);

@@ -1,0 +1,122 @@
+// What the parts of the planner share.
+#pragma once
+#include "plan/plan.h"
+#include "support/integers.h"
+
+/* plan.c */
+
+struct pass *add_pass(struct plan *plan, struct route *route, enum pass_kind kind); // NULL if memory ran out.
+void add_input(struct plan *plan, struct pass *pass, const struct node *node, bool elsewhere);
+void route_walk(const struct route *route, struct walk *walk); // Adds all that the route computes.
+// Whether the control code can read the array at any time.
+bool is_read_only(const struct plan *plan, const struct node *array);
+
+/* plain.c */
+
+void plan_plain_passes(struct plan *plan, struct route *route);
+
+/* inline_shifts.c */
+
+struct inliner {
+    struct graph *graph;
+    bool (*is_stored)(const struct node *node, const void *context);
+    const void *context;
+    const struct module *module;
+    bool leaves_grid; // The expression is evaluated outside the grid too.
+    struct map done;
+    node_list pending;
+};
+
+// An equal expression in which only stored arrays are shifted, and constant boundaries are selects.
+const struct node *inline_shifts(struct inliner *inliner, const struct node *root);
+
+/* slots.c */
+
+void assign_slots(struct plan *plan, struct route *route);
+// The old value that the assignment merely renames, or NULL.
+const struct node *renamed_load(const struct segment *segment, const struct assignment *assignment);
+
+/* The schedules. Each returns why it declines, or NULL after filling in the fastest blocking that it finds. */
+
+struct problem {
+    struct plan *plan;
+    struct chain *chain;
+    struct shape forced;
+    int most_depth;
+    int64_t steps; // In a row, between events.
+    int threads;   // The GPU block's size, if other passes fix it; else 0.
+    int spill_retries;
+    bool keeps_exchanges; // The search needs only their cost.
+};
+
+// Adds a blocked pass to the route, or returns why not.
+const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem);
+
+// Values that change from step to step are latched for each step of a pass, which limits its depth.
+enum { MOST_LATCHED_DEPTH = 64, MOST_LATCHED_WORDS = 256 };
+
+const char *choose_tiles(const struct problem *problem, struct blocking *best);
+const char *choose_stream(const struct problem *problem, struct blocking *best);
+const char *choose_wavefront(const struct problem *problem, struct blocking *best);
+const char *choose_pipeline(const struct problem *problem, struct blocking *best);
+
+/* tiling.c */
+
+// The values to try for one number of a shape: the forced one if there is one, else the usual ones.
+struct choices {
+    int count, at[24];
+};
+struct choices choices_or(int forced, struct choices usual);
+struct choices depth_choices(const struct problem *problem, int most);
+#define CHOICES(...) ((struct choices){sizeof((int[]){__VA_ARGS__}) / sizeof(int), {__VA_ARGS__}})
+// The next of all combinations of choices, like an odometer. `picks` starts as zeros. False after the last.
+bool next_combination(const struct choices *choices, int *picks, int count);
+
+// Covers the axis with tiles of a given extent, on multiples of `grain`. False if the halos leave them nothing.
+bool tile_by_extent(const struct problem *problem, struct blocking *blocking, int axis, int64_t extent, int grain);
+void tile_by_count(const struct problem *problem, struct blocking *blocking, int axis, int64_t count);
+double tiled_cells(const struct blocking *blocking);
+// Bytes that one pass reads and writes.
+double traffic_bytes(const struct problem *problem, const struct blocking *blocking);
+double memory_seconds(const struct plan *plan, double bytes); // For traffic to the fields.
+// Keeps the candidate if it is faster, given the time of one pass.
+void consider(const struct problem *problem, struct blocking *candidate, double pass_seconds, struct blocking *best);
+
+/* launch.c */
+
+int cells_per_run(struct plan *plan);
+double cell_pass_seconds(const struct plan *plan, double bytes, int work);
+void plan_launch(struct plan *plan);
+
+/* rows.c: what the wavefront and the pipeline share */
+
+enum { MEMORY_SATURATING_THREADS = 8 };
+#define WAKING_SECONDS 1e-6
+
+int64_t row_workspace_bytes(const struct plan *plan, const struct blocking *blocking);
+bool tile_row(const struct problem *problem, struct blocking *blocking); // False if the halos leave nothing.
+// The time of a pass, from its arithmetic on one thread and its traffic at the machine's full bandwidth.
+double shared_seconds(const struct plan *plan, const struct blocking *blocking, double compute, double memory);
+
+/* teams.c: what tiles and stream share */
+
+enum { WARP = 32, USUAL_THREADS = 256, SCHEDULERS = 4, STATE_ALLOWANCE_BYTES = 4096 };
+#define GRID_BARRIER_SECONDS 1.1e-6
+
+struct team_cost {
+    double instructions;  // That a warp issues for one step of its patch.
+    double shared_cycles; // For which its shuffles and shared memory hold the multiprocessor's one port.
+    double latency;       // Cycles for which it waits for its neighbours in that step.
+    int halo_registers;
+};
+
+// Fills in the threads and the grain. False if the team does not suit the device.
+bool plan_team(const struct problem *problem, struct blocking *blocking, int stream_axis, struct team_cost *cost);
+void list_exchanges(const struct problem *problem, struct blocking *blocking, int stream_axis);
+// Tiles all axes but the streamed one. False if the halos leave nothing.
+bool tile_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
+// How many blocks fit on a multiprocessor if each thread needs this many registers.
+int blocks_that_fit(const struct problem *problem, const struct blocking *blocking, int registers);
+static inline int usual_threads(const struct plan *plan) { return min_int(USUAL_THREADS, plan->target.block_threads); }
+static inline int words_of(gstep_type type) { return gstep_type_size(type) == 8 ? 2 : 1; }
+static inline int volume(const int box[AXES]) { return box[0] * box[1] * box[2]; }

@@ -1,0 +1,100 @@
+// The stream schedule, for GPUs: a team walks a strip along the slowest axis with `depth` steps in flight, each
+// keeping only the few rows that the next still needs.
+//
+// `patch` is the cells that each thread holds and `team` the threads, across the strip. Along it, `patch` is 1 and
+// `team` is the number of pieces that the strip is cut into.
+#include "plan/planner.h"
+
+#include <math.h>
+
+enum { OTHER_REGISTERS = 30, MOST_UNROLLED_WORK = 5000, DEEPEST = 16 };
+
+static int registers_needed(const struct chain *chain, const struct blocking *blocking, const struct team_cost *cost) {
+    int kept = 0, passing = 0, fetched = 0, halos_kept = 0;
+    EACH(value, chain->values) {
+        int words = words_of(value->node->type);
+        kept += (value->window - 1) * words;
+        passing += words;
+        fetched += value->level < 0 ? words : 0;
+    }
+    EACH(level, chain->levels) {
+        EACH(read, level->reads) halos_kept += read->offset[AXIS_Z] && (read->offset[AXIS_Y] || read->offset[AXIS_X]);
+    }
+    int per_step = kept * volume(blocking->shape.patch) + (halos_kept ? cost->halo_registers : 0);
+    return blocking->shape.depth * per_step + (passing + fetched * blocking->unroll) * volume(blocking->shape.patch) +
+           cost->halo_registers + min_int(chain->work / 4, 40) + OTHER_REGISTERS;
+}
+
+static double pass_seconds(const struct problem *problem, const struct blocking *blocking,
+                           const struct team_cost *cost) {
+    const struct target *target = &problem->plan->target;
+    const struct chain *chain = problem->chain;
+    int depth = blocking->shape.depth;
+    int64_t each =
+        ceil_div(ceil_div(tile_count(blocking), blocking->threads / blocking->team_size), target->processors);
+    double rounds = (double)ceil_div(each, blocking->blocks_per_processor),
+           warps = (double)each * blocking->threads / WARP;
+
+    double loads = chain->fields.count * (8.0 + 6.0 * volume(blocking->shape.patch) / blocking->grain);
+    double instructions =
+        depth * (cost->instructions + 0.3 * volume(blocking->shape.patch) * (chain->edge_work - chain->work)) + loads +
+        10;
+    double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * depth * cost->shared_cycles);
+    double waiting = rounds * fmax(instructions + depth * cost->latency / 2, 900.0 / blocking->unroll);
+    double rows = (double)blocking->tilings[AXIS_Z].extent + blocking->unroll;
+    double compute = rows * hypot(busy, 0.7 * waiting) / target->hertz;
+    double memory = 1.1 * memory_seconds(problem->plan, traffic_bytes(problem, blocking));
+    return GRID_BARRIER_SECONDS + 1e-6 + cbrt(compute * compute * compute + memory * memory * memory);
+}
+
+static void try_shape(const struct problem *problem, struct shape shape, struct blocking *best) {
+    const struct chain *chain = problem->chain;
+    struct blocking candidate = {.shape = shape, .chain = problem->chain, .unroll = stream_unroll(chain)};
+    struct team_cost cost;
+    if (!plan_team(problem, &candidate, AXIS_Z, &cost)) return;
+    struct choices depths = depth_choices(problem, DEEPEST);
+    for (int i = 0; i < depths.count; i++) {
+        candidate.shape.depth = depths.at[i];
+        int work = candidate.unroll * depths.at[i] * volume(shape.patch) * chain->work;
+        if (work > MOST_UNROLLED_WORK && !problem->forced.depth && depths.at[i] * volume(shape.patch) > 1) return;
+        candidate.blocks_per_processor =
+            blocks_that_fit(problem, &candidate, registers_needed(chain, &candidate, &cost));
+        if (!candidate.blocks_per_processor || !tile_team(problem, &candidate, AXIS_Z)) return;
+
+        // Cut the strips so that there are just enough pieces to fill the device, or fewer of its blocks.
+        int64_t strips = candidate.tilings[AXIS_Y].count * candidate.tilings[AXIS_X].count;
+        for (; candidate.blocks_per_processor; candidate.blocks_per_processor--) {
+            int64_t teams = (int64_t)problem->plan->target.processors * candidate.blocks_per_processor *
+                            (candidate.threads / candidate.team_size);
+            tile_by_count(problem, &candidate, AXIS_Z,
+                          problem->forced.team[AXIS_Z] ? problem->forced.team[AXIS_Z] : max_i64(teams / strips, 1));
+            candidate.shape.team[AXIS_Z] = (int)candidate.tilings[AXIS_Z].count;
+            consider(problem, &candidate, pass_seconds(problem, &candidate, &cost), best);
+        }
+    }
+}
+
+const char *choose_stream(const struct problem *problem, struct blocking *best) {
+    const struct shape *forced = &problem->forced;
+    int rank = problem->plan->module->rank;
+    if (rank == 1) return "it needs a grid of 2 or 3 axes";
+    if (forced->patch[AXIS_Z] > 1) return "its patch is 1 along the first axis";
+    if (forced->depth > 4 * DEEPEST) return "that many steps cannot be in flight";
+    chain_stream_along(problem->chain, AXIS_Z);
+    struct choices choices[] = {
+        choices_or(forced->patch[AXIS_Y], rank == 3 ? CHOICES(1, 2, 4) : CHOICES(1)),
+        choices_or(forced->patch[AXIS_X], CHOICES(1, 2, 4, 8)),
+        choices_or(forced->team[AXIS_Y], rank == 3 ? CHOICES(4, 8, 16, 32) : CHOICES(1)),
+        choices_or(forced->team[AXIS_X], rank == 3 ? CHOICES(16, 32) : CHOICES(32, 128, 256)),
+    };
+    int picks[COUNT_OF(choices)] = {0};
+    do {
+        struct shape shape = {.schedule = SCHEDULE_STREAM,
+                              .patch = {1, choices[0].at[picks[0]], choices[1].at[picks[1]]},
+                              .team = {1, choices[2].at[picks[2]], choices[3].at[picks[3]]}};
+        try_shape(problem, shape, best);
+    } while (next_combination(choices, picks, COUNT_OF(choices)));
+    if (!best->chain) return "no strip that fits a block's registers is wider than its halo";
+    list_exchanges(problem, best, AXIS_Z);
+    return NULL;
+}

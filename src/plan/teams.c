@@ -1,0 +1,138 @@
+// On a GPU a *team* of threads holds a tile, each thread a *patch* of it in registers. This works out what the
+// threads must trade, what that costs, and how many teams fit.
+#include "plan/planner.h"
+
+enum { WARP_TEAMS_PER_BLOCK = 4, MOST_REGISTERS = 255, SHARED_VECTOR_BYTES = 16 };
+
+// The widest load that starts on its own alignment in every row.
+static int grain_of(const struct problem *problem, int patch) {
+    int grain = 4;
+    while (patch % grain || problem->plan->sizes[AXIS_X] % grain) grain /= 2;
+    return grain == 2 && patch % 4 == 0 && problem->plan->module->rank == 1 ? 1 : grain;
+}
+
+static bool crosses(const struct chain_read *read, int stream_axis) {
+    for (int axis = 0; axis < AXES; axis++)
+        if (axis != stream_axis && read->offset[axis]) return true;
+    return false;
+}
+
+// Axes are traded in order, so corners come along with the later axis.
+static bool find_exchange(const struct chain *chain, const struct shape *shape, int stream_axis,
+                          struct exchange *exchange) {
+    struct reach needed = {0};
+    exchange->level = -1;
+    EACH(level, chain->levels) {
+        EACH(read, level->reads) {
+            if (read->value != exchange->value || !crosses(read, stream_axis)) continue;
+            int age = stream_axis < 0 ? 0 : chain_age(chain, level, read, stream_axis);
+            exchange->age = exchange->level < 0 ? age : min_int(exchange->age, age);
+            if (exchange->level < 0) exchange->level = (int)(level - chain->levels.at);
+            if (read->offset[exchange->axis] * (exchange->side == LOW ? -1 : 1) > 0)
+                reach_include(&needed, &(struct reach){0}, read->offset);
+        }
+    }
+    for (int axis = 0; axis < AXES; axis++) {
+        bool is_widened = axis <= exchange->axis && axis != stream_axis;
+        exchange->first[axis] = is_widened ? (int)needed.low[axis] : 0;
+        exchange->end[axis] = shape->patch[axis] + (is_widened ? (int)needed.high[axis] : 0);
+    }
+    if (exchange->side == LOW) exchange->end[exchange->axis] = 0;
+    if (exchange->side == HIGH) exchange->first[exchange->axis] = shape->patch[exchange->axis];
+    return needed.reached;
+}
+
+struct round_cost {
+    int bytes; // Per thread, through shared memory.
+    bool shuffles;
+};
+
+static void add_exchange(const struct problem *problem, struct blocking *blocking, struct exchange exchange,
+                         struct round_cost *round, struct team_cost *cost) {
+    gstep_type type = problem->chain->values.at[exchange.value].node->type;
+    int cells = 1;
+    for (int axis = 0; axis < AXES; axis++) cells *= exchange.end[axis] - exchange.first[axis];
+    cost->halo_registers += cells * words_of(type);
+    if (exchange.by_shuffle) {
+        round->shuffles = true;
+        cost->shared_cycles += 2.0 * cells * words_of(type);
+        cost->instructions += cells * words_of(type);
+    } else {
+        int bytes = (int)round_up(cells * (int64_t)gstep_type_size(type), SHARED_VECTOR_BYTES);
+        exchange.area = round->bytes;
+        round->bytes += bytes;
+        cost->shared_cycles += 2.0 * cells * words_of(type);
+        cost->instructions += 2.0 * bytes / SHARED_VECTOR_BYTES;
+    }
+    if (problem->keeps_exchanges) PUSH(&problem->plan->arena, blocking->exchanges, exchange);
+}
+
+// One round is the trades on one axis before one level. It needs at most one barrier.
+static void plan_round(const struct problem *problem, struct blocking *blocking, int stream_axis,
+                       struct exchange exchange, struct team_cost *cost) {
+    const struct chain *chain = problem->chain;
+    int level = exchange.level, threads_spanned = 1;
+    for (int axis = exchange.axis; axis < AXES; axis++)
+        threads_spanned *= axis == stream_axis ? 1 : blocking->shape.team[axis];
+    exchange.by_shuffle = problem->plan->target.family == FAMILY_CUDA && WARP % threads_spanned == 0;
+    struct round_cost round = {0};
+    EACH(read, chain->levels.at[level].reads) {
+        bool is_first_read = true;
+        for (const struct chain_read *other = chain->levels.at[level].reads.at; other < read; other++)
+            is_first_read &= other->value != read->value;
+        exchange.value = read->value;
+        for (exchange.side = LOW; exchange.side < SIDES && is_first_read; exchange.side++)
+            if (find_exchange(chain, &blocking->shape, stream_axis, &exchange) && exchange.level == level)
+                add_exchange(problem, blocking, exchange, &round, cost);
+    }
+    cost->latency += round.bytes ? 70 : round.shuffles ? 24 : 0;
+    // Rounds use two areas in turn, so that a fast thread cannot overwrite what a slow one has yet to read.
+    blocking->scratch_bytes = max_i64(blocking->scratch_bytes, 2 * (int64_t)round.bytes * blocking->threads);
+}
+
+bool plan_team(const struct problem *problem, struct blocking *blocking, int stream_axis, struct team_cost *cost) {
+    const struct target *target = &problem->plan->target;
+    const struct shape *shape = &blocking->shape;
+    int size = (stream_axis < 0 ? shape->team[AXIS_Z] : 1) * shape->team[AXIS_Y] * shape->team[AXIS_X];
+    bool is_warp = target->family == FAMILY_CUDA && size == WARP;
+    blocking->team_size = size;
+    blocking->threads = !is_warp ? size : problem->threads ? problem->threads : WARP_TEAMS_PER_BLOCK * WARP;
+    if (size % WARP || blocking->threads > target->block_threads ||
+        (problem->threads && blocking->threads != problem->threads))
+        return false;
+    blocking->grain = grain_of(problem, shape->patch[AXIS_X]);
+
+    *cost = (struct team_cost){.instructions = (double)volume(shape->patch) * problem->chain->work};
+    for (int level = 0; level < problem->chain->levels.count; level++)
+        for (int axis = 0; axis < AXES; axis++)
+            if (axis != stream_axis && shape->team[axis] > 1)
+                plan_round(problem, blocking, stream_axis, (struct exchange){.level = level, .axis = axis}, cost);
+    return blocking->scratch_bytes <= target->shared_bytes - STATE_ALLOWANCE_BYTES;
+}
+
+bool tile_team(const struct problem *problem, struct blocking *blocking, int stream_axis) {
+    for (int axis = 0; axis < AXES; axis++) {
+        int64_t extent = (int64_t)blocking->shape.patch[axis] * blocking->shape.team[axis];
+        if (axis != stream_axis &&
+            !tile_by_extent(problem, blocking, axis, extent, axis == AXIS_X ? blocking->grain : 1))
+            return false;
+    }
+    return true;
+}
+
+int blocks_that_fit(const struct problem *problem, const struct blocking *blocking, int registers) {
+    const struct target *target = &problem->plan->target;
+    registers += registers * problem->spill_retries / 4;
+    bool is_forced = problem->forced.patch[AXIS_X] && problem->forced.depth;
+    if (registers > MOST_REGISTERS) return is_forced;
+    int64_t by_registers = target->registers / (round_up(registers, 8) * blocking->threads);
+    int64_t by_memory = target->shared_bytes / (blocking->scratch_bytes + STATE_ALLOWANCE_BYTES);
+    return (int)max_i64(min_i64(min_i64(by_registers, by_memory), target->resident_threads / blocking->threads),
+                        is_forced);
+}
+
+void list_exchanges(const struct problem *problem, struct blocking *blocking, int stream_axis) {
+    struct problem final = *problem;
+    final.keeps_exchanges = true;
+    plan_team(&final, blocking, stream_axis, &(struct team_cost){0});
+}

@@ -1,0 +1,100 @@
+// The tiles schedule, for GPUs: a team keeps a tile in registers for `depth` steps, recomputing a halo that its
+// neighbours also hold, so the grid meets only once in that time.
+//
+// `patch` is the cells that each thread holds, and `team` the threads, along each axis.
+#include "plan/planner.h"
+
+#include <math.h>
+
+enum { OTHER_REGISTERS = 36, MOST_UNROLLED_WORK = 6000 };
+
+static int registers_needed(const struct chain *chain, const struct shape *shape, const struct team_cost *cost) {
+    int words = 0, temporaries = 0;
+    EACH(value, chain->values) {
+        if (value->level < 0) words += words_of(value->node->type);
+        if (value->level >= 0 && value->is_read) temporaries += words_of(value->node->type);
+    }
+    int row = shape->patch[AXIS_X] * (shape->patch[AXIS_Y] > 1 ? shape->patch[AXIS_Y] : 1);
+    return (words + temporaries) * volume(shape->patch) + (shape->patch[AXIS_Z] > 1 ? 2 * words * row : words) +
+           cost->halo_registers * 3 / 4 + min_int(chain->work / 4, 40) + OTHER_REGISTERS;
+}
+
+static double pass_seconds(const struct problem *problem, const struct blocking *blocking,
+                           const struct team_cost *cost) {
+    const struct target *target = &problem->plan->target;
+    const struct chain *chain = problem->chain;
+    int64_t blocks = ceil_div(tile_count(blocking), blocking->threads / blocking->team_size),
+            each = ceil_div(blocks, target->processors);
+    double rounds = (double)ceil_div(each, blocking->blocks_per_processor),
+           warps = (double)each * blocking->threads / WARP;
+
+    // With one round the slowest tile sets the pace, and that is one at a wall.
+    double at_walls = (double)volume(blocking->shape.patch) * (chain->edge_work - chain->work) * (rounds > 1 ? 0.2 : 1);
+    double instructions = cost->instructions + at_walls + 6;
+    double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * cost->shared_cycles);
+    double waiting = rounds * (cost->latency + fmax(instructions, 4.0 * chain->work));
+    double step_cycles = fmax(busy, waiting) + 0.4 * fmin(busy, rounds * cost->latency + warps * cost->shared_cycles);
+
+    double compute = blocking->shape.depth * step_cycles / target->hertz;
+    double memory = memory_seconds(problem->plan, traffic_bytes(problem, blocking)) *
+                    (blocking->grain == 1 && blocking->shape.patch[AXIS_X] > 1 ? 2 : 1);
+    bool overlaps = rounds > 1 && blocking->blocks_per_processor > 1;
+    return (blocks > 1 ? GRID_BARRIER_SECONDS : 0) + rounds * 0.7e-6 +
+           (overlaps ? fmax(compute, memory) + 0.3 * fmin(compute, memory) : compute + memory);
+}
+
+static void try_shape(const struct problem *problem, struct shape shape, struct blocking *best) {
+    if (!problem->forced.patch[AXIS_X] && volume(shape.patch) > 1 &&
+        (volume(shape.patch) > 128 || volume(shape.patch) * problem->chain->work > MOST_UNROLLED_WORK))
+        return;
+    struct choices depths = depth_choices(problem, 1024);
+    struct blocking candidate = {
+        .shape = shape, .chain = problem->chain, .unroll = volume(shape.patch) * problem->chain->work < 100 ? 4 : 2};
+    struct team_cost cost;
+    if (!plan_team(problem, &candidate, -1, &cost)) return;
+    candidate.blocks_per_processor =
+        blocks_that_fit(problem, &candidate, registers_needed(problem->chain, &shape, &cost));
+    for (int i = 0; i < depths.count && candidate.blocks_per_processor; i++) {
+        candidate.shape.depth = depths.at[i];
+        if (tile_team(problem, &candidate, -1))
+            consider(problem, &candidate, pass_seconds(problem, &candidate, &cost), best);
+    }
+}
+
+const char *choose_tiles(const struct problem *problem, struct blocking *best) {
+    const struct shape *forced = &problem->forced;
+    int rank = problem->plan->module->rank;
+    struct choices choices[2 * AXES] = {CHOICES(1), CHOICES(1), CHOICES(1, 2, 4, 8, 16, 32),
+                                        CHOICES(1), CHOICES(1), CHOICES(32, 64, 128, 256)};
+    if (rank == 2) {
+        choices[AXIS_Z] = CHOICES(1, 2, 3, 4, 6, 8, 10, 12, 14, 16);
+        choices[AXIS_X] = CHOICES(1, 2, 4);
+        choices[AXES + AXIS_Z] = CHOICES(1, 2, 4, 8, 12, 16, 32);
+        choices[AXES + AXIS_X] = CHOICES(8, 16, 32);
+    } else if (rank == 3) {
+        choices[AXIS_Z] = choices[AXIS_Y] = choices[AXIS_X] = CHOICES(1, 2, 4);
+        choices[AXES + AXIS_Z] = choices[AXES + AXIS_Y] = CHOICES(2, 4, 8);
+        choices[AXES + AXIS_X] = CHOICES(4, 8, 16);
+    }
+    for (int axis = 0; axis < AXES; axis++) {
+        choices[axis] = choices_or(forced->patch[axis], choices[axis]);
+        choices[AXES + axis] = choices_or(forced->team[axis], choices[AXES + axis]);
+    }
+    int picks[2 * AXES] = {0};
+    do {
+        struct shape shape = {.schedule = SCHEDULE_TILES};
+        for (int axis = 0; axis < AXES; axis++) {
+            shape.patch[axis] = choices[axis].at[picks[axis]];
+            shape.team[axis] = choices[AXES + axis].at[picks[AXES + axis]];
+        }
+        try_shape(problem, shape, best);
+    } while (next_combination(choices, picks, 2 * AXES));
+    if (!best->chain) return "no tile that fits a block's registers is wider than its halo";
+    list_exchanges(problem, best, -1);
+
+    // More resident blocks than there are tiles would only cost registers.
+    int64_t blocks = ceil_div(tile_count(best), best->threads / best->team_size);
+    best->blocks_per_processor =
+        (int)min_i64(best->blocks_per_processor, ceil_div(blocks, problem->plan->target.processors));
+    return NULL;
+}

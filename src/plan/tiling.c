@@ -1,0 +1,95 @@
+// Overlapping tiles, and the search over shapes that all blocked schedules share.
+#include "plan/planner.h"
+
+#include <math.h>
+
+struct choices choices_or(int forced, struct choices usual) {
+    return forced ? CHOICES(forced) : usual;
+}
+
+struct choices depth_choices(const struct problem *problem, int most) {
+    static const int depths[] = {1,  2,  3,  4,  6,   8,   10,  12,  16,  20,  24,
+                                 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024};
+    if (problem->forced.depth) return CHOICES(min_int(problem->forced.depth, problem->most_depth));
+    struct choices choices = {0};
+    for (int i = 0; i < COUNT_OF(depths) && depths[i] <= min_int(most, problem->most_depth); i++) {
+        choices.at[choices.count++] = depths[i];
+        if (depths[i] >= problem->steps) break;
+    }
+    return choices;
+}
+
+bool next_combination(const struct choices *choices, int *picks, int count) {
+    for (int i = count - 1; i >= 0; i--) {
+        if (++picks[i] < choices[i].count) return true;
+        picks[i] = 0;
+    }
+    return false;
+}
+
+struct overhang {
+    int64_t halo[SIDES];   // What a tile loses on each side.
+    int64_t margin[SIDES]; // What the first and last tile cover beyond the grid.
+};
+
+static struct overhang overhang_of(const struct problem *problem, const struct blocking *blocking, int axis,
+                                   int grain) {
+    const struct chain *chain = problem->chain;
+    struct overhang overhang;
+    for (int side = 0; side < SIDES; side++) {
+        overhang.halo[side] = round_up(chain_halo(chain, axis, side, blocking->shape.depth), grain);
+        int64_t outside = side == LOW ? -chain->margin.low[axis] : chain->margin.high[axis];
+        overhang.margin[side] = problem->plan->module->periodic[axis] ? overhang.halo[side] : round_up(outside, grain);
+    }
+    return overhang;
+}
+
+bool tile_by_extent(const struct problem *problem, struct blocking *blocking, int axis, int64_t extent, int grain) {
+    struct overhang overhang = overhang_of(problem, blocking, axis, grain);
+    int64_t covered = problem->plan->sizes[axis] + overhang.margin[LOW] + overhang.margin[HIGH];
+    int64_t stride = extent - overhang.halo[LOW] - overhang.halo[HIGH];
+    if (covered > extent && stride <= 0) return false;
+    int64_t count = covered <= extent ? 1 : 1 + ceil_div(covered - extent, stride);
+    blocking->tilings[axis] = (struct tiling){count, -overhang.margin[LOW], stride, extent, overhang.halo[LOW]};
+    return true;
+}
+
+void tile_by_count(const struct problem *problem, struct blocking *blocking, int axis, int64_t count) {
+    struct overhang overhang = overhang_of(problem, blocking, axis, 1);
+    int64_t halos = overhang.halo[LOW] + overhang.halo[HIGH];
+    int64_t covered = problem->plan->sizes[axis] + overhang.margin[LOW] + overhang.margin[HIGH];
+    tile_by_extent(problem, blocking, axis, covered <= halos ? covered : halos + ceil_div(covered - halos, count), 1);
+}
+
+int64_t tile_count(const struct blocking *blocking) {
+    return blocking->tilings[0].count * blocking->tilings[1].count * blocking->tilings[2].count;
+}
+
+double tiled_cells(const struct blocking *blocking) {
+    double cells = 1;
+    for (int axis = 0; axis < AXES; axis++)
+        cells *= (double)blocking->tilings[axis].count * (double)blocking->tilings[axis].extent;
+    return cells;
+}
+
+double traffic_bytes(const struct problem *problem, const struct blocking *blocking) {
+    double bytes = 0, cells = (double)problem->plan->cells;
+    EACH(field, problem->chain->fields) {
+        const struct chain_value *input = &problem->chain->values.at[field->input];
+        double read =
+            input->is_read ? (cells + fmin(tiled_cells(blocking), 8 * cells)) / 2 : 0; // Caches hold some halos.
+        bytes += (double)gstep_type_size(input->node->type) * (read + (field->after ? cells : 0));
+    }
+    return bytes;
+}
+
+double memory_seconds(const struct plan *plan, double bytes) {
+    bool is_cached = plan->footprint < 0.6 * (double)plan->target.cache_bytes;
+    return bytes / plan->target.bytes_per_second / (is_cached ? plan->target.family == FAMILY_CPU ? 3 : 1.6 : 1);
+}
+
+void consider(const struct problem *problem, struct blocking *candidate, double pass_seconds, struct blocking *best) {
+    int64_t steps = max_i64(problem->steps, 1);
+    candidate->seconds = pass_seconds * (double)ceil_div(steps, candidate->shape.depth) / (double)steps;
+    if (!best->chain || candidate->seconds < best->seconds) *best = *candidate;
+}

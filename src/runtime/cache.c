@@ -1,0 +1,111 @@
+// Loaded kernels. Callers that want the same one share a compilation, and no other caller waits for it.
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+enum { MOST_IDLE_KERNELS = 64 };
+
+struct entry {
+    struct kernel kernel;
+    gstep_device *device;
+    struct cache_key key;
+    int users;
+    struct entry *next; // Less recently wanted.
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static struct entry *entries;
+
+static void lock(void) { pthread_mutex_lock(&mutex); }
+static void unlock(void) { pthread_mutex_unlock(&mutex); }
+
+// The threads that were compiling are gone in a forked child.
+static void drop_unfinished(void) {
+    for (struct entry **link = &entries; *link;) {
+        struct entry *entry = *link;
+        if (entry->kernel.loaded) {
+            link = &entry->next;
+            continue;
+        }
+        *link = entry->next;
+        free(entry);
+    }
+    pthread_cond_init(&changed, NULL);
+    unlock();
+}
+
+static void watch_forks(void) { pthread_atfork(lock, unlock, drop_unfinished); }
+
+static struct entry **find(const gstep_device *device, struct cache_key key) {
+    struct entry **link = &entries;
+    while (*link && ((*link)->device != device || (*link)->key.high != key.high || (*link)->key.low != key.low))
+        link = &(*link)->next;
+    return link;
+}
+
+// Moves the entry to the front. It is new, and the caller's to fill, if it has no kernel.
+static struct entry *claim(gstep_device *device, struct cache_key key) {
+    lock();
+    struct entry **link;
+    while (*(link = find(device, key)) && !(*link)->kernel.loaded) pthread_cond_wait(&changed, &mutex);
+    struct entry *entry = *link;
+    if (entry)
+        *link = entry->next;
+    else if ((entry = malloc(sizeof *entry)))
+        *entry = (struct entry){.device = device, .key = key};
+    if (entry) {
+        entry->users++;
+        entry->next = entries;
+        entries = entry;
+    }
+    unlock();
+    return entry;
+}
+
+static gstep_status build(gstep_device *device, const char *source, struct kernel *kernel) {
+    struct arena arena = {0};
+    struct binary binary = {0};
+    gstep_status status = binary_obtain(device, source, &arena, &binary);
+    if (!status) status = device->backend->load(device, &binary, &kernel->loaded);
+    kernel->spill_bytes = binary.spill_bytes;
+    arena_free(&arena);
+    return status;
+}
+
+gstep_status kernel_obtain(gstep_device *device, const char *source, struct kernel **out) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    struct entry *entry = claim(device, cache_key_of(device, source));
+    if (!entry) return OUT_OF_MEMORY();
+    gstep_status status = GSTEP_OK;
+    if (!entry->kernel.loaded) {
+        struct kernel kernel = {0};
+        status = build(device, source, &kernel);
+        lock();
+        entry->kernel = kernel;
+        if (status) *find(device, entry->key) = entry->next;
+        pthread_cond_broadcast(&changed);
+        unlock();
+        if (status) free(entry);
+    }
+    *out = status ? NULL : &entry->kernel;
+    return status;
+}
+
+void kernel_release(struct kernel *kernel) {
+    if (!kernel) return;
+    struct entry *evicted = NULL;
+    int idle = 0;
+    lock();
+    ((struct entry *)kernel)->users--;
+    for (struct entry **link = &entries; *link; link = &(*link)->next) {
+        if ((*link)->users || ++idle <= MOST_IDLE_KERNELS) continue;
+        evicted = *link;
+        *link = evicted->next;
+        break;
+    }
+    unlock();
+    if (evicted) evicted->device->backend->unload(evicted->device, evicted->kernel.loaded);
+    free(evicted);
+}

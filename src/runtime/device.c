@@ -1,0 +1,123 @@
+// Finding and opening devices. Each is opened once and then shared, since drivers are slow to start.
+#include "runtime/runtime.h"
+
+#include "support/integers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DEVICES = 64, SMALLEST_ALLOCATION = 16 };
+
+static const struct backend *const backends[] = {&cpu_backend, &cuda_backend, &opencl_backend, &reference_backend};
+
+static struct {
+    pthread_mutex_t mutex;
+    gstep_device *devices[MOST_DEVICES];
+} opened[COUNT_OF(backends)];
+
+// Another thread may have been opening a device at the fork.
+static void reset_mutexes(void) {
+    for (int i = 0; i < COUNT_OF(backends); i++) pthread_mutex_init(&opened[i].mutex, NULL);
+}
+
+static void start(void) {
+    reset_mutexes();
+    pthread_atfork(NULL, NULL, reset_mutexes);
+}
+
+static void name_device(const struct backend *backend, int index, gstep_device_info *info) {
+    snprintf(info->id, sizeof info->id, backend->is_numbered ? "%s:%d" : "%s", backend->name, index);
+}
+
+// On failure `info` has what is known of the device.
+static gstep_status open_numbered(int number, int index, gstep_device_info *info, gstep_device **out) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+    const struct backend *backend = backends[number];
+    gstep_status status = GSTEP_OK;
+    pthread_mutex_lock(&opened[number].mutex);
+    if (!opened[number].devices[index]) {
+        gstep_device *device = calloc(1, sizeof *device);
+        if (device) {
+            *device = (gstep_device){.backend = backend, .process = os_process_id()};
+            name_device(backend, index, &device->info);
+            status = backend->open(index, device);
+            *info = device->info;
+        }
+        if (!device) status = OUT_OF_MEMORY();
+        if (status) free(device);
+        if (!status) opened[number].devices[index] = device;
+    }
+    *out = opened[number].devices[index];
+    pthread_mutex_unlock(&opened[number].mutex);
+    if (*out) *info = (*out)->info;
+    return status;
+}
+
+static gstep_status open_named(const char *id, gstep_device **out) {
+    size_t length = strcspn(id, ":");
+    for (int number = 0; number < COUNT_OF(backends); number++) {
+        const struct backend *backend = backends[number];
+        if (strlen(backend->name) != length || strncmp(id, backend->name, length) != 0) continue;
+        char *end = NULL;
+        long index = id[length] ? strtol(id + length + 1, &end, 10) : 0;
+        if (end && (*end || end == id + length + 1 || index < 0)) break;
+        int count = 0;
+        gstep_status status = backend->count(&count);
+        if (!status && index >= min_int(count, MOST_DEVICES))
+            status = FAIL(GSTEP_ERROR_DEVICE, "the %s back end has %d device%s", backend->name, count,
+                          count == 1 ? "" : "s");
+        if (!status) status = open_numbered(number, (int)index, &(gstep_device_info){0}, out);
+        return status ? FAIL(status, "cannot open %s: %s", id, gstep_last_error()) : GSTEP_OK;
+    }
+    return FAIL(GSTEP_ERROR_ARGUMENT, "there is no device `%s`; choose auto, cpu, cuda[:i], opencl[:i] or reference",
+                id);
+}
+
+gstep_status gstep_device_open(const char *id, gstep_device **out) {
+    REQUIRE(out);
+    *out = NULL;
+    if (id && strcmp(id, "auto") != 0) return open_named(id, out);
+    return open_named("cuda", out) ? open_named("cpu", out) : GSTEP_OK;
+}
+
+const char *gstep_device_id(const gstep_device *device) { return device ? device->info.id : NULL; }
+
+void gstep_device_release(gstep_device *device) { (void)device; }
+
+int gstep_device_list(gstep_device_info *infos, int capacity) {
+    int listed = 0;
+    for (int number = 0; number < COUNT_OF(backends); number++) {
+        const struct backend *backend = backends[number];
+        int count = 0;
+        gstep_status absent = backend->count(&count);
+        for (int index = 0; index < (absent ? 1 : min_int(count, MOST_DEVICES)); index++, listed++) {
+            gstep_device_info info = {0};
+            gstep_device *device = NULL;
+            if (absent) snprintf(info.id, sizeof info.id, "%s", backend->name);
+            if (absent || open_numbered(number, index, &info, &device) ||
+                backend->measure_memory(device, &info.free_bytes, &info.total_bytes))
+                snprintf(info.reason, sizeof info.reason, "%.511s", gstep_last_error());
+            if (infos && listed < capacity) infos[listed] = info;
+        }
+    }
+    return listed;
+}
+
+gstep_status allocation_reserve(struct allocation *allocation, gstep_device *device, size_t bytes, bool zeroed) {
+    if (allocation->memory && allocation->bytes >= bytes) return GSTEP_OK;
+    allocation_free(allocation);
+    // Never empty: a read that a rule replaces still touches the first element.
+    bytes = (size_t)round_up(max_i64((int64_t)bytes, 1), SMALLEST_ALLOCATION);
+    void *memory;
+    TRY(device->backend->allocate(device, bytes, zeroed, &memory));
+    *allocation = (struct allocation){device, memory, bytes};
+    return GSTEP_OK;
+}
+
+void allocation_free(struct allocation *allocation) {
+    if (allocation->memory)
+        allocation->device->backend->release(allocation->device, allocation->memory, allocation->bytes);
+    *allocation = (struct allocation){0};
+}

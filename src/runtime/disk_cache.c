@@ -1,0 +1,65 @@
+// Compiled code on disk. Each file is the code and then a checksum; it appears by a rename, so no lock is needed.
+#include "runtime/runtime.h"
+
+#include "support/hash.h"
+
+#include <string.h>
+
+#define MOST_CACHE_BYTES ((uint64_t)256 << 20)
+enum { TRIM_ONE_IN = 16 };
+
+struct trailer {
+    int64_t spill_bytes;
+    uint64_t checksum;
+};
+
+struct cache_key cache_key_of(const gstep_device *device, const char *source) {
+    uint64_t seed = XXH3_64bits(device->compiler, strlen(device->compiler));
+    XXH128_hash_t hash = XXH3_128bits_withSeed(source, strlen(source), seed);
+    return (struct cache_key){hash.high64, hash.low64};
+}
+
+// NULL if there is none that is ours alone: whoever can write there can run code as us.
+static const char *cache_directory(struct arena *arena) {
+    const char *path = os_environment("GRIDSTEP_CACHE_DIR"), *shared = os_environment("XDG_CACHE_HOME"),
+               *home = os_environment("HOME");
+    if (!path && shared) path = arena_format(arena, "%s/gridstep", shared);
+    if (!path && home) path = arena_format(arena, "%s/.cache/gridstep", home);
+    return path && *path && os_private_directory(arena, path) ? path : NULL;
+}
+
+static uint64_t checksum(struct cache_key key, const struct binary *binary) {
+    return XXH3_64bits_withSeed(binary->code.data, binary->code.count, key.low + (uint64_t)binary->spill_bytes);
+}
+
+static bool read_entry(struct arena *arena, const char *path, struct cache_key key, struct binary *out) {
+    struct bytes file;
+    struct trailer trailer;
+    if (!os_read_file(arena, path, &file) || file.count < sizeof trailer) return false;
+    memcpy(&trailer, file.data + file.count - sizeof trailer, sizeof trailer);
+    *out = (struct binary){{file.data, file.count - sizeof trailer}, (int)trailer.spill_bytes, path};
+    return trailer.checksum == checksum(key, out);
+}
+
+gstep_status binary_obtain(gstep_device *device, const char *source, struct arena *arena, struct binary *out) {
+    if (!device->backend->compile) {
+        *out = (struct binary){{source, strlen(source)}, -1, NULL};
+        return GSTEP_OK;
+    }
+    struct cache_key key = cache_key_of(device, source);
+    const char *directory = cache_directory(arena);
+    const char *path = directory ? arena_format(arena, "%s/%016llx%016llx.kernel", directory,
+                                                (unsigned long long)key.high, (unsigned long long)key.low)
+                                 : NULL;
+    if (path && read_entry(arena, path, key, out)) {
+        os_touch(path);
+        return GSTEP_OK;
+    }
+    TRY(arena_status(arena));
+    TRY(device->backend->compile(device, source, arena, out));
+    struct trailer trailer = {out->spill_bytes, checksum(key, out)};
+    if (path && os_write_file(path, (struct bytes[]){out->code, {(const char *)&trailer, sizeof trailer}}, 2))
+        out->path = path;
+    if (out->path && key.high % TRIM_ONE_IN == 0) os_trim_directory(arena, directory, ".kernel", MOST_CACHE_BYTES);
+    return GSTEP_OK;
+}

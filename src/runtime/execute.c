@@ -1,0 +1,172 @@
+// Runs a compiled block: gives it buffers, arguments and state, and puts its results back.
+#include "runtime/simulation.h"
+
+#include "support/integers.h"
+
+#include <math.h>
+#include <string.h>
+
+// Launches are kept short, for display watchdogs and for other users of the device.
+#define LAUNCH_SECONDS 0.1
+
+// Runs of about the same length share a plan.
+static int length_class(int64_t steps) { return 64 - __builtin_clzll((uint64_t)min_i64(steps, 4096) | 1); }
+
+static gstep_status allocate_buffers(gstep_simulation *simulation, struct executable *executable) {
+    const struct plan *plan = executable->compilation.plan;
+    struct arena *arena = &executable->compilation.arena;
+    executable->allocations = NEW(arena, struct allocation, plan->buffer_count);
+    executable->buffers = NEW(arena, struct buffer, plan->buffer_count);
+    executable->arguments = NEW(arena, word, plan->arguments.count);
+    executable->state = NEW(arena, word, plan->state_words);
+    TRY(arena_status(arena));
+    for (int i = 0; i < plan->slots.count; i++) {
+        const struct slot *slot = &plan->slots.at[i];
+        const struct variable *variable = slot->variable < 0 ? NULL : &plan->module->variables.at[slot->variable];
+        bool is_callers = variable && variable->symbol >= 0;
+        if (!is_callers)
+            TRY(allocation_reserve(&executable->allocations[i], simulation->device, (size_t)plan_slot_bytes(plan, slot),
+                                   false));
+        executable->buffers[i] =
+            is_callers ? variable_buffer(simulation, variable) : (struct buffer){executable->allocations[i].memory, 0};
+    }
+    struct allocation *partials = &executable->allocations[plan_partials_buffer(plan)];
+    TRY(allocation_reserve(partials, simulation->device,
+                           2 * sizeof(word) * (size_t)plan->partials * (size_t)plan->most_reductions, false));
+    executable->buffers[plan_partials_buffer(plan)].memory = partials->memory;
+    EACH(pass, plan->passes) executable->seconds_per_pass = fmax(executable->seconds_per_pass, 4 * (*pass)->seconds);
+    return allocation_reserve(&executable->workspace, simulation->device, workspace_bytes(plan), false);
+}
+
+gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block,
+                                struct evaluator *evaluator, int64_t steps) {
+    if (executable->compilation.plan && executable->length_class == length_class(steps)) return GSTEP_OK;
+    executable_free(executable);
+    struct plan_request request = {simulation->module, block, &simulation->target, evaluator, steps,
+                                   simulation->forced, 0};
+    if (block != simulation->module->step) request.forced = (struct shape){0};
+    TRY(compilation_create(simulation->device, request, LOADED, &executable->compilation));
+    executable->length_class = length_class(steps);
+    gstep_status status = allocate_buffers(simulation, executable);
+    if (status) executable_free(executable);
+    return status;
+}
+
+void executable_free(struct executable *executable) {
+    for (int i = 0; executable->allocations && i < executable->compilation.plan->buffer_count; i++)
+        allocation_free(&executable->allocations[i]);
+    allocation_free(&executable->workspace);
+    compilation_free(&executable->compilation);
+    *executable = (struct executable){0};
+}
+
+static void set_up(const gstep_simulation *simulation, const struct executable *executable,
+                   struct evaluator *evaluator) {
+    const struct plan *plan = executable->compilation.plan;
+    for (int i = 0; i < plan->arguments.count; i++) {
+        const struct argument *argument = &plan->arguments.at[i];
+        executable->arguments[i] =
+            argument->setting ? evaluate_setting(evaluator, argument->setting) : (word){.as_i64 = argument->value};
+    }
+    word *state = memset(executable->state, 0, sizeof(word) * (size_t)plan->state_words);
+    state[STATE_PASS].as_i32 = NO_PASS;
+    state[STATE_STEP].as_i64 = simulation->step;
+    for (int slot = 0; slot < plan->slots.count; slot++) state[plan->slot_word + slot].as_i32 = slot;
+    for (int i = 0; i < plan->module->variables.count; i++)
+        if (plan->module->variables.at[i].kind == GSTEP_SCALAR)
+            state[plan->variable_places[i]] = simulation->scalars[i];
+    for (int i = 0; i < plan->record_count; i++)
+        executable->buffers[plan_record_buffer(plan, i)].memory = simulation->histories[i].buffer.memory;
+}
+
+static gstep_status run_until(gstep_simulation *simulation, struct executable *executable, int64_t last_step) {
+    const struct plan *plan = executable->compilation.plan;
+    struct launch launch = {plan,
+                            executable->compilation.kernel->loaded,
+                            executable->arguments,
+                            executable->state,
+                            executable->buffers,
+                            executable->workspace.memory,
+                            0,
+                            simulation->options.flush};
+    word *state = executable->state;
+    launch.arguments[ARGUMENT_LAST_STEP].as_i64 = last_step;
+    for (int i = 0; i < plan->record_count; i++)
+        launch.arguments[plan->record_argument + i].as_i64 = simulation->step / simulation->histories[i].every;
+    state[STATE_PLACE].as_i32 = 0;
+    do {
+        int passes = (int)fmin(fmax(LAUNCH_SECONDS / fmax(executable->seconds_per_pass, 1e-7), 2), 1e6);
+        double began = os_seconds();
+        uint32_t started = state[STATE_PASSES].as_u32;
+        TRY(simulation->device->backend->advance(simulation->device, &launch, passes));
+        if (state[STATE_PASS].as_i32 != NO_PASS)
+            executable->seconds_per_pass = (os_seconds() - began) / (state[STATE_PASSES].as_u32 - started);
+        launch.number = launch.number % (1 << 20) + 1; // It keeps its parity, and is never 0 again.
+    } while (state[STATE_PASS].as_i32 != NO_PASS);
+    return GSTEP_OK;
+}
+
+static bool is_callers_field(const struct plan *plan, int slot) {
+    int variable = plan->slots.at[slot].variable;
+    return variable >= 0 && plan->module->variables.at[variable].symbol >= 0;
+}
+
+static int holder_of(const struct plan *plan, const word *held, int buffer) {
+    int slot = 0;
+    while (held[slot].as_i32 != buffer && slot + 1 < plan->slots.count) slot++;
+    return slot;
+}
+
+// Copies the slot's value into the buffer of a slot whose value is dead, and trades their buffers.
+static gstep_status move_value(gstep_device *device, const struct executable *executable, word *held, int slot,
+                               int dead) {
+    const struct plan *plan = executable->compilation.plan;
+    word from = held[slot], to = held[dead];
+    held[slot] = to, held[dead] = from;
+    size_t bytes = (size_t)plan_slot_bytes(plan, &plan->slots.at[slot]);
+    return bytes
+               ? device->backend->copy(device, executable->buffers[to.as_i32], executable->buffers[from.as_i32], bytes)
+               : GSTEP_OK;
+}
+
+// Fields end in the caller's arrays. One that finds another field there first moves that one to a spare buffer.
+static gstep_status bring_home(gstep_device *device, const struct executable *executable) {
+    const struct plan *plan = executable->compilation.plan;
+    word *held = executable->state + plan->slot_word;
+    for (int slot = 0; slot < plan->slots.count; slot++) {
+        if (!is_callers_field(plan, slot) || held[slot].as_i32 == slot) continue;
+        int occupant = holder_of(plan, held, slot);
+        if (is_callers_field(plan, occupant)) {
+            int spare = 0;
+            while (is_callers_field(plan, spare) || plan->slots.at[spare].type != plan->slots.at[slot].type ||
+                   plan->slots.at[spare].shape != SHAPE_GRID)
+                spare++;
+            TRY(move_value(device, executable, held, occupant, spare));
+            occupant = spare;
+        }
+        TRY(move_value(device, executable, held, slot, occupant));
+    }
+    return GSTEP_OK;
+}
+
+gstep_status executable_run(gstep_simulation *simulation, struct executable *executable, struct evaluator *evaluator,
+                            int64_t last_step, bool *stopped) {
+    const struct plan *plan = executable->compilation.plan;
+    const word *state = executable->state;
+    set_up(simulation, executable, evaluator);
+    TRY(arena_status(evaluator->walk.arena));
+    gstep_status status;
+    do {
+        int64_t first_step = simulation->step;
+        TRY(run_until(simulation, executable, plan->record_count ? histories_limit(simulation, last_step) : last_step));
+        simulation->step = state[STATE_STEP].as_i64;
+        *stopped = state[STATE_STOPPED].as_b8;
+        status = plan->record_count ? histories_drain(simulation, first_step) : GSTEP_OK;
+    } while (!status && !*stopped && simulation->step < last_step);
+
+    for (int i = 0; i < plan->module->variables.count; i++)
+        if (plan->module->variables.at[i].kind == GSTEP_SCALAR)
+            simulation->scalars[i] = word_load(plan->module->variables.at[i].type, &state[plan->variable_places[i]], 0);
+    TRY(bring_home(simulation->device, executable));
+    return status;
+}

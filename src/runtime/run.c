@@ -1,0 +1,104 @@
+// A run: the checks, `init:` if it is due, and then the steps.
+#include "runtime/simulation.h"
+
+#include "reference/reference.h"
+
+static gstep_status evaluate_directly(gstep_simulation *simulation, const struct loop *block,
+                                      struct evaluator *evaluator, int64_t last_step, bool *stopped) {
+    const struct module *module = simulation->module;
+    struct arena *arena = evaluator->walk.arena;
+    int64_t *earlier_rows = NEW(arena, int64_t, module->records.count);
+    struct reference_run run = {module,
+                                evaluator,
+                                NEW(arena, void *, module->variables.count),
+                                simulation->scalars,
+                                simulation->step,
+                                false,
+                                NEW(arena, void *, module->records.count),
+                                earlier_rows,
+                                simulation->options.stop_at_nonfinite};
+    TRY(arena_status(arena));
+    EACH(variable, module->variables) {
+        if (variable->kind == GSTEP_SCALAR || variable->symbol < 0) continue;
+        struct buffer buffer = variable_buffer(simulation, variable);
+        run.arrays[variable - module->variables.at] = (char *)buffer.memory + buffer.offset;
+    }
+    do {
+        int64_t first_step = run.step;
+        for (int i = 0; i < module->records.count; i++) {
+            run.records[i] = simulation->histories[i].buffer.memory;
+            earlier_rows[i] = first_step / simulation->histories[i].every;
+        }
+        gstep_status status = reference_advance(&run, block, histories_limit(simulation, last_step));
+        simulation->step = run.step;
+        TRY(histories_drain(simulation, first_step));
+        TRY(status);
+    } while (!run.stopped && run.step < last_step);
+    *stopped = run.stopped;
+    return GSTEP_OK;
+}
+
+static gstep_status run_block(gstep_simulation *simulation, const struct loop *block, struct executable *executable,
+                              int64_t steps, gstep_report *report) {
+    // A plan's nodes can be freed before the next is made, so each block gets an evaluator of its own.
+    struct arena arena = {0};
+    struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
+    bool is_compiled = simulation->device->backend->load;
+    double began = os_seconds();
+    gstep_status status = is_compiled ? executable_prepare(simulation, executable, block, &evaluator, steps) : GSTEP_OK;
+    double prepared = os_seconds();
+    if (!status && is_compiled)
+        status = executable_run(simulation, executable, &evaluator, simulation->step + steps, &report->stopped);
+    if (!status && !is_compiled)
+        status = evaluate_directly(simulation, block, &evaluator, simulation->step + steps, &report->stopped);
+    report->compile_seconds += prepared - began;
+    report->run_seconds += os_seconds() - prepared;
+    arena_free(&arena);
+    return status;
+}
+
+static gstep_status check_settings(gstep_simulation *simulation, int64_t last_step) {
+    struct arena arena = {0};
+    struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
+    gstep_status status = module_check(simulation->module, &evaluator);
+    if (!status) status = histories_prepare(simulation, &evaluator, last_step);
+    arena_free(&arena);
+    return status;
+}
+
+static gstep_status run_locked(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
+    const struct module *module = simulation->module;
+    int64_t first_step = simulation->step;
+    if (steps < 0 || steps > MOST_STEPS - first_step)
+        return FAIL(GSTEP_ERROR_ARGUMENT, "a simulation takes 0 to 2^62 steps in all, and %lld are asked for",
+                    (long long)steps);
+    TRY(check_settings(simulation, first_step + steps));
+    if (module->init && !simulation->is_started) {
+        struct executable once = {0};
+        gstep_status status = run_block(simulation, module->init, &once, 0, report);
+        executable_free(&once);
+        TRY(status);
+    }
+    simulation->is_started = true;
+    if (!steps) return GSTEP_OK;
+    gstep_status status = run_block(simulation, module->step, &simulation->executable, steps, report);
+    report->steps = simulation->step - first_step;
+    const struct plan *plan = simulation->executable.compilation.plan;
+    if (plan) report->schedule = schedule_name(plan_shape(plan).schedule), report->depth = plan_shape(plan).depth;
+    return status;
+}
+
+gstep_status gstep_simulation_run(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
+    gstep_report unwanted;
+    if (!report) report = &unwanted;
+    *report = (gstep_report){.schedule = schedule_name(SCHEDULE_PLAIN), .depth = 1};
+    REQUIRE(simulation);
+    pthread_mutex_lock(&simulation->mutex);
+    EACH(held, simulation->held) (held->is_written ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&held->array->lock);
+    uint64_t float_mode = os_enter_float_mode(false);
+    gstep_status status = run_locked(simulation, steps, report);
+    os_leave_float_mode(float_mode);
+    EACH(held, simulation->held) pthread_rwlock_unlock(&held->array->lock);
+    pthread_mutex_unlock(&simulation->mutex);
+    return status;
+}

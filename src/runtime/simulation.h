@@ -1,0 +1,79 @@
+// A simulation's parts.
+#pragma once
+#include "runtime/runtime.h"
+
+// A record's rows so far, and the bounded buffer on the device in which new ones collect.
+struct history {
+    gstep_layout row; // Its shape is known from the first run on.
+    size_t row_bytes;
+    int64_t every, count, capacity;
+    char *values;
+    int64_t *steps;
+    struct allocation buffer;
+    int64_t buffer_rows;
+};
+
+// A compiled block with the memory that it needs besides the fields.
+struct executable {
+    struct compilation compilation;
+    int length_class;                          // Of the runs that it was planned for.
+    struct allocation *allocations, workspace; // By buffer.
+    struct buffer *buffers;
+    word *arguments, *state;
+    double seconds_per_pass;
+};
+
+struct held_array {
+    gstep_array *array;
+    bool is_written;
+};
+
+struct gstep_simulation {
+    pthread_mutex_t mutex;
+    struct arena arena;
+    gstep_program *program;
+    const struct module *module;
+    gstep_device *device;
+    gstep_options options;
+    struct target target;
+    struct shape forced;
+
+    int64_t *extents;
+    word *parameters, *scalars;   // Scalars by variable.
+    gstep_array **arrays;         // By symbol.
+    LIST(struct held_array) held; // Each array once, in the order in which they are locked.
+    struct history *histories;
+    int64_t step;
+    bool is_started;
+    struct executable executable; // Of `step:`.
+};
+
+#define MOST_STEPS ((int64_t)1 << 62)
+
+static inline struct settings simulation_settings(const gstep_simulation *simulation) {
+    return (struct settings){simulation->parameters, simulation->extents, simulation->options.seed};
+}
+struct buffer variable_buffer(const gstep_simulation *simulation, const struct variable *variable);
+
+/* bindings.c */
+
+gstep_type choose_real(const gstep_program *program, const gstep_binding *bindings, int count, gstep_type wanted);
+// Finds the sizes, checks the bound arrays and creates the rest.
+gstep_status bind_arrays(gstep_simulation *simulation, const gstep_binding *bindings, int count);
+
+/* history.c */
+
+gstep_status histories_prepare(gstep_simulation *simulation, struct evaluator *evaluator, int64_t last_step);
+// The last step, up to the given one, whose rows still fit in the buffers.
+int64_t histories_limit(const gstep_simulation *simulation, int64_t last_step);
+gstep_status histories_drain(gstep_simulation *simulation, int64_t first_step);
+void history_free(struct history *history);
+
+/* execute.c */
+
+// Does nothing if the executable already suits the run.
+gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block,
+                                struct evaluator *evaluator, int64_t steps);
+gstep_status executable_run(gstep_simulation *simulation, struct executable *executable, struct evaluator *evaluator,
+                            int64_t last_step, bool *stopped);
+void executable_free(struct executable *executable);

@@ -1,0 +1,4 @@
+// xxHash, compiled into each file that uses it.
+#pragma once
+#define XXH_INLINE_ALL
+#include <xxhash.h>

@@ -1,0 +1,1 @@
+"""Random valid programs, each with its meaning in NumPy, run under every schedule and back end."""
