@@ -28,7 +28,7 @@ static void emit_entry(struct emitter *e) {
     struct text parameters = new_text(e), buffers = new_text(e);
     for (int i = 0; i < e->plan->buffer_count; i++) {
         text_format(&parameters, ", __global char *buffer%d", i);
-        text_line(&buffers, "buffers[%d] = buffer%d + a[BUFFER_ARGUMENT + %d].bits;", i, i, i);
+        text_format(&buffers, "buffer%d + a[BUFFER_ARGUMENT + %d].bits, ", i, i);
     }
     FILL(&e->out, dialects[e->plan->target.family].entry, {"parameters", text_string(&parameters)},
          {"buffers", text_string(&buffers)});

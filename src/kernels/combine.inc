@@ -19,10 +19,10 @@ INLINE $T combine_block$name(PARAMETERS, $T value) {
     return value;
 }
 
-INLINE $T combine_partials$name(PARAMETERS, int reduction, int argument) {
+INLINE $T combine_partials$name(PARAMETERS, int reduction, int count) {
     $T total = $identity;
     GLOBAL const word *parts = partials(CONTEXT, reduction);
-    for (int i = THREAD; i < (int)a[argument + PASS_TASKS].as_i64; i += THREADS) total = combine$name(total, parts[i].as_$T);
+    for (int i = THREAD; i < count; i += THREADS) total = combine$name(total, parts[i].as_$T);
     return combine_block$name(CONTEXT, total);
 }
 

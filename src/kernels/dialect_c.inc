@@ -3,6 +3,8 @@
 #define INLINE static inline __attribute__((always_inline))
 #define RARE static __attribute__((noinline, const, unused))
 #define SEPARATE static __attribute__((noinline, unused))
+#define CONTROL INLINE
+#define BRANCHES_AROUND_BARRIERS 1
 #define GLOBAL
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL_BY(count) PRAGMA(GCC unroll count)

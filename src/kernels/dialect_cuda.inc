@@ -2,6 +2,8 @@
 #define INLINE static __device__ __forceinline__
 #define RARE static __device__ __noinline__
 #define SEPARATE static __device__ __noinline__
+#define CONTROL INLINE
+#define BRANCHES_AROUND_BARRIERS 1
 #define GLOBAL
 #define LOCAL
 #define ALIGNED(bytes) __align__(bytes)

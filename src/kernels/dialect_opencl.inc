@@ -4,7 +4,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 #define INLINE static inline __attribute__((always_inline))
-#define RARE static
+#define RARE static __attribute__((noinline))
 #define SEPARATE static
 #define GLOBAL __global
 #define LOCAL __local
@@ -15,10 +15,13 @@
 #define MATH_f32(name) name
 #define MATH_f64(name) name
 
-#define PARAMETERS __global const word *a, __local word *s, __local char *scratch, __global char *__local *buffers
+#define PARAMETERS __global const word *a, __global word *s, __local char *scratch, __global char **buffers
 #define CONTEXT a, s, scratch, buffers
 #define BUFFER(number) buffers[number]
 #define THREAD ((int)get_local_id(0))
 #define BLOCK ((int)get_group_id(0))
 #define BLOCKS ((int)get_num_groups(0))
 #define BLOCK_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+// Compilers that turn a work-group into loops fail on barriers under branches, or take exponential time.
+#define BRANCHES_AROUND_BARRIERS 0
+#define CONTROL static __attribute__((noinline))

@@ -27,11 +27,12 @@ INLINE void pass$pass(PARAMETERS) {
             EACH_GRAIN($fetch)
         }
         for (index_t first = tile.first[Z]; first < end; first += UNROLLED) {
-            if (is_interior && interior$pass(CONTEXT, Z, first - STEPS * LAG, first + UNROLLED - 1)) {
+            const bool skips_tests = is_interior && interior$pass(CONTEXT, Z, first - STEPS * LAG, first + UNROLLED - 1);
+            if (BRANCHES_AROUND_BARRIERS && skips_tests) {
                 const bool edge = false;
                 $rows
             } else {
-                const bool edge = true;
+                const bool edge = BRANCHES_AROUND_BARRIERS || !skips_tests;
                 $rows
             }
         }

@@ -19,13 +19,13 @@ INLINE void pass$pass(PARAMETERS) {
 
         bool is_interior = true;
         FOR(axis, 0, 3) is_interior &= interior$pass(CONTEXT, axis, tile.first[axis], tile.end[axis] - 1);
-        if (is_interior) {
+        if (BRANCHES_AROUND_BARRIERS && is_interior) {
             const bool edge = false;
             UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {
                 $step
             }
         } else {
-            const bool edge = true;
+            const bool edge = BRANCHES_AROUND_BARRIERS || !is_interior;
             UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {
                 $step
             }

@@ -253,27 +253,29 @@ static void unload_program(gstep_device *device, void *program) {
     if (!require_same_process(device)) cl.clReleaseProgram(program);
 }
 
-// Only the device knows how many passes are left, so batches grow, and few launches are wasted past the end.
-static cl_int enqueue(const gstep_device *device, const struct launch *launch, int passes, cl_kernel kernel,
-                      cl_command_queue queue) {
-    const struct plan *plan = launch->plan;
-    cl_int result = cl.clSetKernelArg(kernel, 0, sizeof(cl_mem), &launch->workspace);
-    for (int i = 0; i < plan->buffer_count && !result; i++)
-        result = cl.clSetKernelArg(kernel, (cl_uint)i + 2, sizeof(cl_mem), &launch->buffers[i].memory);
-
-    size_t threads = (size_t)plan->threads,
-           all_threads = threads * (size_t)min_int(plan->blocks, GROUPS_PER_UNIT * device->target.processors);
-    int count = (int)round_up(min_int(min_int(passes, LARGEST_BATCH), FIRST_BATCH << min_int(launch->number, 16)), 2);
-    for (int number = 0; number < count && !result; number++) {
-        result = cl.clSetKernelArg(kernel, 1, sizeof number, &number);
-        if (!result) result = cl.clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &all_threads, &threads, 0, NULL, NULL);
-    }
-    if (result) return result;
-    return cl.clEnqueueReadBuffer(queue, launch->workspace, CL_TRUE, state_offset_after(launch, count),
-                                  sizeof(word) * (size_t)plan->state_words, launch->state, 0, NULL, NULL);
+static cl_int create_kernel(const struct launch *launch, const char *name, cl_kernel *kernel) {
+    cl_int result;
+    *kernel = cl.clCreateKernel(launch->kernel, name, &result);
+    if (!result) result = cl.clSetKernelArg(*kernel, 0, sizeof(cl_mem), &launch->workspace);
+    for (int i = 0; i < launch->plan->buffer_count && !result; i++) result = cl.clSetKernelArg(*kernel, (cl_uint)i + 1, sizeof(cl_mem), &launch->buffers[i].memory);
+    return result;
 }
 
-// Each call has its own kernel object, since setting arguments on a shared one is not safe.
+// Only the device knows how many passes are left, so batches grow, and few launches are wasted past the end.
+static cl_int enqueue(const gstep_device *device, const struct launch *launch, int passes, cl_kernel control, cl_kernel pass, cl_command_queue queue) {
+    const struct plan *plan = launch->plan;
+    size_t threads = (size_t)plan->threads, all_threads = threads * (size_t)min_int(plan->blocks, GROUPS_PER_UNIT * device->target.processors);
+    int count = min_int(min_int(passes, LARGEST_BATCH), FIRST_BATCH << min_int(launch->number, 16));
+    cl_int result = CL_SUCCESS;
+    for (int i = 0; i < count && !result; i++) {
+        result = cl.clEnqueueNDRangeKernel(queue, control, 1, NULL, &threads, &threads, 0, NULL, NULL);
+        if (!result) result = cl.clEnqueueNDRangeKernel(queue, pass, 1, NULL, &all_threads, &threads, 0, NULL, NULL);
+    }
+    if (result) return result;
+    return cl.clEnqueueReadBuffer(queue, launch->workspace, CL_TRUE, state_offset_after(launch, 0), sizeof(word) * (size_t)plan->state_words, launch->state, 0, NULL, NULL);
+}
+
+// Each call has its own kernel objects, since setting arguments on a shared one is not safe.
 static gstep_status advance(gstep_device *device, const struct launch *launch, int passes) {
     const struct plan *plan = launch->plan;
     for (int i = 0; i < plan->buffer_count; i++)
@@ -288,12 +290,13 @@ static gstep_status advance(gstep_device *device, const struct launch *launch, i
     }
     cl_command_queue queue;
     TRY(enter(device, &queue));
-    cl_int result;
-    cl_kernel kernel = cl.clCreateKernel(launch->kernel, "gridstep", &result);
-    gstep_status status =
-        leave(device, queue, result ? result : enqueue(device, launch, passes, kernel, queue), "to run a kernel");
-    if (kernel) cl.clReleaseKernel(kernel);
-    return status;
+    cl_kernel control = NULL, pass = NULL;
+    cl_int result = create_kernel(launch, "gridstep_control", &control);
+    if (!result) result = create_kernel(launch, "gridstep_pass", &pass);
+    gstep_status status = leave(device, queue, result ? result : enqueue(device, launch, passes, control, pass, queue), "to run a kernel");
+    if (control) cl.clReleaseKernel(control);
+    if (pass) cl.clReleaseKernel(pass);
+return status;
 }
 
 const struct backend opencl_backend = {
