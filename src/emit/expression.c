@@ -144,7 +144,7 @@ static const char *coordinate_text(struct scope *scope, const struct node *node)
     const char *bound = FORMAT(e, "(index_t)%s", setting_text(e, node->args[0]));
     const char *test = operation_text(
         e, (struct operation){node->op == OP_AT ? OP_EQUAL : OP_LESS, GSTEP_BOOL, in_lanes, {index, bound}});
-    return FORMAT(e, "edge ? %s : %s(%d)", test, in_lanes ? "splat_b8" : "", node->usual);
+    return FORMAT(e, "HAS(edge, %d) ? %s : %s(%d)", axis, test, in_lanes ? "splat_b8" : "", node->usual);
 }
 
 // The node's value in one cell, from the operands' values in that cell.

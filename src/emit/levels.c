@@ -17,7 +17,7 @@ static void emit_level(struct emitter *e, const struct pass *pass, const struct 
         text_line(&body, "*out%d = %s;", *result, lanes_text(&scope, node));
     }
     FILL(&e->out,
-         "INLINE void level${pass}_$level(PARAMETERS, const bool edge, int k, index_t z, index_t y, lane_index "
+         "INLINE void level${pass}_$level(PARAMETERS, const int edge, int k, index_t z, index_t y, lane_index "
          "x$parameters) {\n    $body\n}\n\n",
          {"pass", number_text(e, pass->number)}, {"level", number_text(e, level - chain->levels.at)},
          {"parameters", text_string(&parameters)}, {"body", text_string(&body)});

@@ -106,7 +106,7 @@ static void emit_exchanges(const struct registers *r, int level, struct text *ou
             if (exchange->level == level && exchange->axis == axis) emit_exchange(r, exchange, &sends, &receives);
         }
         if (sends.length)
-            text_line(out, "%sBLOCK_BARRIER();\n%sturn ^= 1;", text_string(&sends), text_string(&receives));
+            text_line(out, "%sTEAM_BARRIER();\n%sturn ^= 1;", text_string(&sends), text_string(&receives));
         else
             text_put(out, text_string(&receives));
     }
@@ -115,7 +115,7 @@ static void emit_exchanges(const struct registers *r, int level, struct text *ou
 static void emit_level_call(const struct registers *r, const struct level *level, struct text *out) {
     int number = (int)(level - r->chain->levels.at);
     emit_exchanges(r, number, out);
-    text_format(out, "%slevel%d_%d(CONTEXT, edge, ", each_cell(r), r->pass->number, number);
+    text_format(out, "%slevel%d_%d(CONTEXT, %s, ", each_cell(r), r->pass->number, number, r->stream_axis == AXIS_X ? "edge" : "HAS(EDGE_COLUMNS, cx % 16) ? edge : edge & ~EDGE_X");
     if (r->stream_axis == AXIS_X)
         text_format(out, "done + (int)least(k, depth - 1), 0, 0, xs[z - k * LAG - %d]", level->lag);
     else
@@ -139,7 +139,7 @@ static void emit_hand_over(const struct registers *r, struct text *out) {
         int age = chain->values.at[field->input].lag + chain->lag - chain->values.at[field->output].lag;
         const char *next = own(r, field->output, "k", age);
         if (r->stream_axis >= 0 && field->after)
-            next = FORMAT(r->e, "edge && k >= depth ? %s : %s", own(r, field->input, "k", chain->lag), next);
+            next = FORMAT(r->e, "edge & EDGE_DEPTH && k >= depth ? %s : %s", own(r, field->input, "k", chain->lag), next);
         text_line(out, "    const %s next%d = %s;", lane_type(r->e, type_of(r, field->input)), field->input, next);
         text_line(&writes, "    %s = next%d;", own(r, field->input, "k + 1", 0), field->input);
     }
@@ -187,9 +187,15 @@ static const char *streaming_constants(const struct registers *r, int steps) {
 static const char *team_constants(const struct registers *r) {
     const int *patch = r->blocking->shape.patch, *team = r->blocking->shape.team;
     return FORMAT(r->e,
-                  "PATCH_Z = %d, PATCH_Y = %d, PATCH_X = %d, TEAM_Y = %d, TEAM_X = %d, TEAM_SIZE = %d, GRAIN = %d",
+                  "PATCH_Z = %d, PATCH_Y = %d, PATCH_X = %d, TEAM_Y = %d, TEAM_X = %d, TEAM_SIZE = %d, GRAIN = %d, EDGE_COLUMNS = %d",
                   patch[AXIS_Z], patch[AXIS_Y], patch[AXIS_X], team[AXIS_Y], team[AXIS_X], r->blocking->team_size,
-                  r->blocking->grain);
+                  r->blocking->grain, r->blocking->edge_columns);
+}
+
+static const char *variants_text(const struct registers *r, const char *body) {
+    struct text text = new_text(r->e);
+    FILL(&text, template_variants, {"body", body});
+    return text_string(&text);
 }
 
 static const char *field_pointers(const struct registers *r) {
@@ -212,10 +218,11 @@ void emit_tiles(struct emitter *e, const struct pass *pass) {
         text_line(&loads, "LOAD_GRAIN(%s, GRAIN, &%s, from%d + at)", type, cell, field->input);
         if (field->after) text_line(&stores, "STORE_GRAIN(%s, GRAIN, to%d + at, &%s)", type, field->input, cell);
     }
-    FILL(&e->out, template_tiles, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
-         {"shape", team_constants(&r)}, {"unroll", number_text(e, r.blocking->unroll)}, {"arrays", field_pointers(&r)},
-         {"declarations", declarations(&r)}, {"loads", text_string(&loads)}, {"step", step_text(&r)},
-         {"stores", text_string(&stores)});
+    struct text steps = new_text(e);
+FILL(&steps, "UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {\n    $step\n}", {"unroll", number_text(e, r.blocking->unroll)}, {"step", step_text(&r)});
+FILL(&e->out, template_tiles, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
+         {"shape", team_constants(&r)},  {"arrays", field_pointers(&r)},
+         {"declarations", declarations(&r)}, {"loads", text_string(&loads)}, {"variants", variants_text(&r, text_string(&steps))}, {"stores", text_string(&stores)});
 }
 
 void emit_stream(struct emitter *e, const struct pass *pass) {
@@ -248,7 +255,7 @@ void emit_stream(struct emitter *e, const struct pass *pass) {
     FILL(&e->out, template_stream, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
          {"shape", FORMAT(e, "%s, %s", team_constants(&r), streaming_constants(&r, r.blocking->shape.depth))},
          {"arrays", field_pointers(&r)}, {"declarations", text_string(&declared)}, {"fetch", text_string(&fetch)},
-         {"rows", rows_text(&r, text_string(&enter), FORMAT(e, "EACH_GRAIN(%s)", text_string(&stores)))});
+         {"variants", variants_text(&r, rows_text(&r, text_string(&enter), FORMAT(e, "EACH_GRAIN(%s)", text_string(&stores))))});
 }
 
 void emit_pipeline(struct emitter *e, const struct pass *pass) {

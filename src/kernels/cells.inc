@@ -3,7 +3,7 @@ INLINE void run$pass(PARAMETERS, index_t z, index_t y, index_t first, const bool
     $loads
     EACH_LANE {
         const lane_index x = LANE_X;
-        const bool edge = true;
+        const int edge = ANY_EDGE;
         $body
     }
     $stores

@@ -4,6 +4,8 @@
 #define HAS(axes, axis) (((axes) >> (axis)) & 1)
 #define SIZE(axis) (HAS(GRID_AXES, axis) ? (index_t)a[ARGUMENT_SIZES + (axis)].as_i64 : 1)
 enum { Z, Y, X };
+// Which tests cells must make: those on each axis, and whether a step in flight is past the pass's depth.
+enum { EDGE_X = 1 << X, EDGE_DEPTH = 8, ANY_EDGE = 15 };
 
 INLINE index_t least(index_t p, index_t q) { return p < q ? p : q; }
 INLINE index_t greatest(index_t p, index_t q) { return p > q ? p : q; }

@@ -22,6 +22,11 @@ extern __shared__ __align__(16) char scratch[];
 #define BLOCK ((int)blockIdx.x)
 #define BLOCKS ((int)gridDim.x)
 #define BLOCK_BARRIER() __syncthreads()
+// Warps at a wall run other code than the rest, so theirs is the barrier that need not be one instruction for all.
+#define TEAM_BARRIER() asm volatile("barrier.sync 1;" ::: "memory")
+// These show the compiler that a warp stays together. Otherwise it guards every shuffle against divergence.
+#define WARP_UNIFORM(value) __shfl_sync(~0U, value, 0)
+#define WARP_ALL(condition) __all_sync(~0U, condition)
 // The value that the thread `distance` further on holds. Beyond the warp's ends it is the thread's own.
 #define LANE_SHIFT(value, distance) \
     ((distance) < 0 ? __shfl_up_sync(~0U, value, -(distance)) : __shfl_down_sync(~0U, value, distance))

@@ -22,6 +22,9 @@
 #define BLOCK ((int)get_group_id(0))
 #define BLOCKS ((int)get_num_groups(0))
 #define BLOCK_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define TEAM_BARRIER BLOCK_BARRIER
+#define WARP_UNIFORM(value) (value)
+#define WARP_ALL(condition) (condition)
 // Compilers that turn a work-group into loops fail on barriers under branches, or take exponential time.
 #define BRANCHES_AROUND_BARRIERS 0
 #define CONTROL static __attribute__((noinline))

@@ -29,7 +29,7 @@ extern "C" __global__ void LAUNCH_BOUNDS gridstep(const __grid_constant__ argume
             if (THREAD == 0) advance(CONTEXT);
             BLOCK_BARRIER();
         }
-        pass = s[STATE_PASS].as_i32;
+        pass = WARP_UNIFORM(s[STATE_PASS].as_i32);
         if (pass == NO_PASS) break;
         run_pass(CONTEXT, pass);
     }

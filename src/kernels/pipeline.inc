@@ -8,12 +8,12 @@ INLINE void sweep$pass(PARAMETERS, const lane_index *xs, int done, int depth, co
     while (first < VECTORS + STEPS * LAG + LATEST_INPUT) {
         int end = near_wall && first < wall_first ? wall_first : VECTORS + STEPS * LAG + LATEST_INPUT;
         if (!near_wall || first < wall_first || first >= wall_end) {
-            const bool edge = false;
+            const int edge = 0;
             for (; first < end; first += UNROLLED) {
                 $rows
             }
         } else {
-            const bool edge = true;
+            const int edge = ANY_EDGE;
             for (; first < wall_end; first += UNROLLED) {
                 $rows
             }

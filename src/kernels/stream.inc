@@ -1,17 +1,17 @@
 // Pass $pass: each team walks a strip along z. As a row comes in, each step in flight finishes one row.
 INLINE void pass$pass(PARAMETERS) {
     enum { $shape };
-    const int depth = s[STATE_DEPTH].as_i32, member = THREAD % TEAM_SIZE, teams = THREADS / TEAM_SIZE;
+    const int depth = WARP_UNIFORM(s[STATE_DEPTH].as_i32), member = THREAD % TEAM_SIZE, teams = THREADS / TEAM_SIZE;
     int turn = 0;
     $arrays
-    for (index_t number = BLOCK * teams + (teams > 1 ? THREAD / TEAM_SIZE : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
+    for (index_t number = BLOCK * teams + (teams > 1 ? WARP_UNIFORM(THREAD / TEAM_SIZE) : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
          number += BLOCKS * teams) {
         const struct tile tile = find_tile(CONTEXT, $argument, number);
         const index_t y = tile.first[Y] + member / TEAM_X * PATCH_Y, x = tile.first[X] + member % TEAM_X * PATCH_X;
         const index_t plane = SIZE(Y) * SIZE(X), end = tile.own_end[Z] + STEPS * LAG + LATEST_INPUT;
         // A pass of fewer steps than are in flight needs the tests too, to skip the rest.
-        const bool is_interior = depth == STEPS && interior$pass(CONTEXT, Y, tile.first[Y], tile.end[Y] - 1) &&
-                                 interior$pass(CONTEXT, X, tile.first[X], tile.end[X] - 1);
+        const bool inner_strip = WARP_ALL(depth == STEPS && interior$pass(CONTEXT, Y, y, y + PATCH_Y - 1));
+        const bool inner_columns = WARP_ALL(interior$pass(CONTEXT, X, x, x + PATCH_X - 1));
         $declarations
 
 // `across` is where the grain lies in a plane.
@@ -27,14 +27,8 @@ INLINE void pass$pass(PARAMETERS) {
             EACH_GRAIN($fetch)
         }
         for (index_t first = tile.first[Z]; first < end; first += UNROLLED) {
-            const bool skips_tests = is_interior && interior$pass(CONTEXT, Z, first - STEPS * LAG, first + UNROLLED - 1);
-            if (BRANCHES_AROUND_BARRIERS && skips_tests) {
-                const bool edge = false;
-                $rows
-            } else {
-                const bool edge = BRANCHES_AROUND_BARRIERS || !skips_tests;
-                $rows
-            }
+            const bool inner_rows = inner_strip && interior$pass(CONTEXT, Z, first - STEPS * LAG, first + UNROLLED - 1);
+            $variants
         }
 #undef EACH_GRAIN
     }

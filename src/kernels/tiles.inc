@@ -1,10 +1,10 @@
 // Pass $pass: each team keeps a tile in registers for several steps.
 INLINE void pass$pass(PARAMETERS) {
     enum { $shape };
-    const int depth = s[STATE_DEPTH].as_i32, member = THREAD % TEAM_SIZE, teams = THREADS / TEAM_SIZE;
+    const int depth = WARP_UNIFORM(s[STATE_DEPTH].as_i32), member = THREAD % TEAM_SIZE, teams = THREADS / TEAM_SIZE;
     int turn = 0;
     $arrays
-    for (index_t number = BLOCK * teams + (teams > 1 ? THREAD / TEAM_SIZE : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
+    for (index_t number = BLOCK * teams + (teams > 1 ? WARP_UNIFORM(THREAD / TEAM_SIZE) : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
          number += BLOCKS * teams) {
         const struct tile tile = find_tile(CONTEXT, $argument, number);
         const index_t z = tile.first[Z] + member / (TEAM_Y * TEAM_X) * PATCH_Z;
@@ -17,19 +17,9 @@ INLINE void pass$pass(PARAMETERS) {
             $loads
         }
 
-        bool is_interior = true;
-        FOR(axis, 0, 3) is_interior &= interior$pass(CONTEXT, axis, tile.first[axis], tile.end[axis] - 1);
-        if (BRANCHES_AROUND_BARRIERS && is_interior) {
-            const bool edge = false;
-            UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {
-                $step
-            }
-        } else {
-            const bool edge = BRANCHES_AROUND_BARRIERS || !is_interior;
-            UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {
-                $step
-            }
-        }
+        const bool inner_rows = WARP_ALL(interior$pass(CONTEXT, Z, z, z + PATCH_Z - 1) && interior$pass(CONTEXT, Y, y, y + PATCH_Y - 1));
+        const bool inner_columns = WARP_ALL(interior$pass(CONTEXT, X, x, x + PATCH_X - 1));
+        $variants
 
         FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {
             const int cx = grains * GRAIN;

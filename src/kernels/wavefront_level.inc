@@ -14,10 +14,10 @@ INLINE void wave${pass}_$level(PARAMETERS, const struct tile *tile, const index_
             for (i64 j = 0; j < VECTORS; j += UNROLLED) {
                 $results
                 if (is_interior && !($tests_columns && near_wall[j / UNROLLED])) {
-                    const bool edge = false;
+                    const int edge = 0;
                     $compute
                 } else {
-                    const bool edge = true;
+                    const int edge = ANY_EDGE;
                     $compute
                 }
                 $keep

@@ -47,7 +47,8 @@ static bool needs_grid(struct plan *plan, const struct event *event) {
 struct planner {
     struct plan *plan;
     const struct plan_request *request;
-    bool has_reductions;
+struct evaluator *evaluator;
+ bool has_reductions;
     int innermost_loops;
     double most_saved; // By the plan's main blocking: the steps that it runs.
 };
@@ -70,8 +71,8 @@ static void survey(struct planner *planner) {
 static int64_t quiet_steps(const struct planner *planner, const struct segment *segment,
                            const struct segment_plan *routes) {
     const struct plan_request *request = planner->request;
-    int64_t steps = segment->loop->count ? evaluate_integer(request->evaluator, segment->loop->count) : request->steps;
-    EACH(event, routes->rare) steps = min_i64(steps, evaluate_integer(request->evaluator, event->every) - 1);
+    int64_t steps = segment->loop->count ? evaluate_integer(planner->evaluator, segment->loop->count) : request->steps;
+    EACH(event, routes->rare) steps = min_i64(steps, evaluate_integer(planner->evaluator, event->every) - 1);
     return max_i64(steps, 1);
 }
 
@@ -81,8 +82,7 @@ static bool try_blocking(struct planner *planner, const struct segment *segment,
     if (segment->loop->body.count > 1 || segment->loop == plan->module->init ||
         request->forced.schedule == SCHEDULE_PLAIN)
         return false;
-    struct problem problem = {.plan = plan,
-                              .forced = request->forced,
+    struct problem problem = {.plan = plan, .evaluator = planner->evaluator, .forced = request->forced,
                               .steps = quiet_steps(planner, segment, routes),
                               .spill_retries = request->spill_retries};
     // One kernel has one block size, and the order of a sum depends on it.
@@ -179,7 +179,7 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
     double padded_cells = 1;
     plan->cells = 1;
     for (int axis = 0; axis < AXES; axis++) {
-        plan->sizes[axis] = request->evaluator->settings.extents[axis];
+        plan->sizes[axis] = request->settings.extents[axis];
         plan->cells *= plan->sizes[axis];
         padded_cells *= (double)max_i64(plan->sizes[axis], 1);
     }
@@ -190,13 +190,14 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
     plan->run = cells_per_run(plan);
     place_variables(plan);
 
-    struct planner planner = {.plan = plan, .request = request};
+    struct evaluator evaluator = {.settings = request->settings, .walk.arena = &plan->arena};
+struct planner planner = {.plan = plan, .request = request, .evaluator = &evaluator};
     survey(&planner);
     for (int number = plan->block->first_segment; number <= plan->block->last_segment && !graph_failed(&plan->graph);
          number++)
         plan_segment(&planner, module->segments.at[number - 1]);
     if (!graph_failed(&plan->graph)) plan_launch(plan);
-    TRY(arena_status(request->evaluator->walk.arena));
+    
     return check_limits(plan, request);
 }
 

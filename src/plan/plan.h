@@ -60,7 +60,8 @@ struct blocking {
     int64_t scratch_bytes;
 
     int threads, team_size, blocks_per_processor, grain; // On a GPU. Loads move `grain` cells at a time.
-    LIST(struct exchange) exchanges;
+    int edge_columns; // The columns of a patch, modulo 16, that a test along x can ever single out, as bits.
+ LIST(struct exchange) exchanges;
 
     int jam, pad;               // On a CPU: rows per turn; spare vectors around the pipeline's row.
     struct ring *rings;         // By value.
@@ -147,7 +148,7 @@ struct plan_request {
     const struct module *module;
     const struct loop *block;
     const struct target *target;
-    struct evaluator *evaluator;
+    struct settings settings;
     int64_t steps;
     struct shape forced;
     int spill_retries; // Each lowers the number of registers that schedules count on.

@@ -40,7 +40,8 @@ const struct node *renamed_load(const struct segment *segment, const struct assi
 
 struct problem {
     struct plan *plan;
-    struct chain *chain;
+struct evaluator *evaluator;
+ struct chain *chain;
     struct shape forced;
     int most_depth;
     int64_t steps; // In a row, between events.
@@ -112,7 +113,8 @@ struct team_cost {
 
 // Fills in the threads and the grain. False if the team does not suit the device.
 bool plan_team(const struct problem *problem, struct blocking *blocking, int stream_axis, struct team_cost *cost);
-void list_exchanges(const struct problem *problem, struct blocking *blocking, int stream_axis);
+// Lists the exchanges and the edge columns of the blocking that was chosen.
+void finish_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
 // Tiles all axes but the streamed one. False if the halos leave nothing.
 bool tile_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
 // How many blocks fit on a multiprocessor if each thread needs this many registers.

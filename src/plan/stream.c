@@ -95,6 +95,6 @@ const char *choose_stream(const struct problem *problem, struct blocking *best) 
         try_shape(problem, shape, best);
     } while (next_combination(choices, picks, COUNT_OF(choices)));
     if (!best->chain) return "no strip that fits a block's registers is wider than its halo";
-    list_exchanges(problem, best, AXIS_Z);
+    finish_team(problem, best, AXIS_Z);
     return NULL;
 }

@@ -131,8 +131,38 @@ int blocks_that_fit(const struct problem *problem, const struct blocking *blocki
                         is_forced);
 }
 
-void list_exchanges(const struct problem *problem, struct blocking *blocking, int stream_axis) {
+static bool follows_parameters(struct plan *plan, const struct node *setting) {
+    struct walk walk = {.arena = &plan->arena};
+    walk_add(&walk, setting);
+    EACH(node, walk.order) {
+        if ((*node)->op == OP_PARAMETER) return true;
+    }
+    return false;
+}
+
+// Patches start on multiples of some power of two, so a thin wall always falls on the same few of their columns.
+static int find_edge_columns(const struct problem *problem, const struct blocking *blocking) {
+    enum { ALL_COLUMNS = 0xFFFF };
+    const struct chain *chain = problem->chain;
+    const struct tiling *tiling = &blocking->tilings[AXIS_X];
+    int64_t steps = 16 | blocking->shape.patch[AXIS_X] | tiling->origin | (tiling->count > 1 ? tiling->stride : 0), period = steps & -steps;
+    int columns = 0;
+    EACH(item, chain->masks) {
+        const struct node *mask = *item;
+        if (mask->index != AXIS_X) continue;
+        if (problem->plan->module->periodic[AXIS_X] || follows_parameters(problem->plan, mask->args[0])) return ALL_COLUMNS;
+        int64_t bound = evaluate_integer(problem->evaluator, mask->args[0]) - mask->offset[AXIS_X];
+        int64_t first = mask->op == OP_BELOW && !mask->usual ? chain->margin.low[AXIS_X] : bound;
+        int64_t end = mask->op == OP_AT ? bound + 1 : mask->usual ? problem->plan->sizes[AXIS_X] + chain->margin.high[AXIS_X] : bound;
+        for (int64_t x = first; x < min_i64(end, first + period); x++)
+            for (int64_t column = x & (period - 1); column < 16; column += period) columns |= 1 << column;
+    }
+    return columns;
+}
+
+void finish_team(const struct problem *problem, struct blocking *blocking, int stream_axis) {
     struct problem final = *problem;
     final.keeps_exchanges = true;
     plan_team(&final, blocking, stream_axis, &(struct team_cost){0});
+    blocking->edge_columns = find_edge_columns(problem, blocking);
 }

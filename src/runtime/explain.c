@@ -43,12 +43,12 @@ static gstep_status explain_in(struct arena *arena, gstep_program *program, cons
     gstep_device imagined, *device;
     enum readiness readiness;
     struct target target;
-    struct evaluator evaluator = {.walk.arena = arena};
-    struct plan_request request = {.target = &target, .evaluator = &evaluator, .steps = steps};
+    
+    struct plan_request request = {.target = &target,  .steps = steps};
     TRY(find_target(target_name, &imagined, &device, &readiness));
     TRY(program_module(program, options->real, options->strict, &request.module));
     TRY(apply_options(device, options, request.module->rank, &target, &request.forced));
-    TRY(default_settings(arena, request.module, options, &evaluator.settings));
+    TRY(default_settings(arena, request.module, options, &request.settings));
     request.block = request.module->step;
 
     struct compilation compilation = {.source = "", .spill_bytes = -1};

@@ -40,12 +40,12 @@ static gstep_status evaluate_directly(gstep_simulation *simulation, const struct
 
 static gstep_status run_block(gstep_simulation *simulation, const struct loop *block, struct executable *executable,
                               int64_t steps, gstep_report *report) {
-    // A plan's nodes can be freed before the next is made, so each block gets an evaluator of its own.
+    
     struct arena arena = {0};
     struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
     bool is_compiled = simulation->device->backend->load;
     double began = os_seconds();
-    gstep_status status = is_compiled ? executable_prepare(simulation, executable, block, &evaluator, steps) : GSTEP_OK;
+    gstep_status status = is_compiled ? executable_prepare(simulation, executable, block, steps) : GSTEP_OK;
     double prepared = os_seconds();
     if (!status && is_compiled)
         status = executable_run(simulation, executable, &evaluator, simulation->step + steps, &report->stopped);

@@ -1,0 +1,1 @@
+"""Times gridstep beside its peers."""

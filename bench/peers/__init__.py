@@ -1,0 +1,1 @@
+"""Each peer turns a case into the runs to be timed."""
