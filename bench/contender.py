@@ -21,7 +21,7 @@ class Contender:
     def seconds(self, repeats: int = 5, budget: float = 3) -> float:
         """The median time of a run. Slow contenders get fewer repeats."""
         times: list[float] = []
-        while len(times) < repeats and (len(times) < 3 or sum(times) < budget):
+        while len(times) < repeats and (not times or sum(times) < budget):
             self.reset()
             began = time.perf_counter()
             self.run()

@@ -14,12 +14,13 @@ from bench.contender import Contender
 from harness.workloads import Array, Case, cg2d, wave3d
 
 HERE = Path(__file__).parent
+STAGGER_BYTES = 64 * 1111
 C_TYPES = {"float32": "float", "float64": "double", "uint8": "unsigned char"}
 
 
-def definitions(case: Case) -> list[str]:
+def definitions(case: Case) -> dict[str, object]:
     sizes = {1: (1, 1, *case.shape), 2: (case.shape[0], 1, case.shape[-1]), 3: case.shape}[len(case.shape)]
-    return [f"-D{case.program}", f"-DT={C_TYPES[case.dtype]}", *(f"-DN{axis}={size}" for axis, size in zip("ZYX", sizes))]
+    return {case.program: 1, "T": C_TYPES[case.dtype], "NZ": sizes[0], "NY": sizes[1], "NX": sizes[2]}
 
 
 def both_buffers(case: Case) -> Array:
@@ -33,21 +34,23 @@ def openmp(case: Case) -> Iterator[Contender]:
     if case.step is cg2d:
         return
     with tempfile.TemporaryDirectory() as directory:
-        flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC", *definitions(case)]
+        flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC", *(f"-D{name}={value}" for name, value in definitions(case).items())]
         if "avx512" in Path("/proc/cpuinfo").read_text():
             flags.append("-mprefer-vector-width=512")
         subprocess.run(["cc", *flags, str(HERE / "openmp.c"), "-o", f"{directory}/peer.so"], check=True)
         library = ctypes.CDLL(f"{directory}/peer.so")
     start = both_buffers(case)
-    memory = np.empty(start.nbytes + 64, np.uint8)
-    buffers = memory[-memory.ctypes.data % 64 :][: start.nbytes].view(start.dtype).reshape(start.shape)
+    # Aligned, with room around them, and staggered so that they do not compete for the same cache sets.
+    memory = np.zeros(start.nbytes + 3 * STAGGER_BYTES, np.uint8)
+    offsets = [-memory.ctypes.data % 64 + (1 + i) * STAGGER_BYTES + i * (start[0].nbytes // 64 * 64) for i in range(2)]
+    buffers = [memory[offset : offset + start[0].nbytes].view(start.dtype).reshape(start[0].shape) for offset in offsets]
     pointers = [ctypes.c_void_p(buffer.ctypes.data) for buffer in buffers]
     for threads in sorted({1, len(os.sched_getaffinity(0))} if math.prod(case.shape) < 10**6 else {len(os.sched_getaffinity(0))}):
 
         def run(threads: int = threads) -> None:
             library.run(*pointers, case.steps, threads)
 
-        yield Contender(f"{threads} threads", run, lambda: buffers[case.steps % 2, 0], case.steps, lambda: np.copyto(buffers, start))
+        yield Contender(f"{threads} threads", run, lambda: buffers[case.steps % 2][0], case.steps, lambda: list(map(np.copyto, buffers, start)))
 
 
 def cuda_graph(case: Case) -> Iterator[Contender]:
@@ -58,8 +61,8 @@ def cuda_graph(case: Case) -> Iterator[Contender]:
     start = cupy.asarray(both_buffers(case))
     buffers, stream = start.copy(), cupy.cuda.Stream(non_blocking=True)
     cells_per_thread = math.gcd(case.shape[-1], 16 // start.itemsize)
-    options = (f"-I{HERE}", f"-DRUN={cells_per_thread}", *definitions(case))
-    kernel = cupy.RawKernel((HERE / "one_step.cu").read_text(), "step", options)
+    macros = "".join(f"#define {name} {value}\n" for name, value in (definitions(case) | {"RUN": cells_per_thread}).items())
+    kernel = cupy.RawKernel(macros + (HERE / "one_step.cu").read_text(), "step", (f"-I{HERE}",))
     kernel.compile()
 
     def reset() -> None:

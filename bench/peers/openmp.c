@@ -7,25 +7,26 @@
 #define OUT(f) to[f * CELLS + (z * NY + y) * NX + x]
 #define OLD_OUT OUT
 
+// The whole row is first treated as interior, which keeps the vector loop aligned, and its ends are then redone.
 static void update_row(const T *restrict from, T *restrict to, long z, long y, long first, long end) {
     bool is_border = !PERIODIC && !(WITHIN(z, NZ, REACH) && WITHIN(y, NY, REACH));
-    long inner_first = is_border ? end : first > REACH ? first : REACH;
-    long inner_end = is_border ? end : end < NX - REACH ? end : NX - REACH;
-    for (long x = first; x < inner_first; x++) {
-        const bool edge = true;
-        UPDATE
-    }
+    if (!is_border) {
 #pragma omp simd
-    for (long x = inner_first; x < inner_end; x++) {
-        const bool edge = false;
+        for (long x = first; x < end; x++) {
+            const bool edge = false;
+            UPDATE
+        }
+    }
+    const bool edge = true;
+    for (long x = first; x < (is_border ? end : REACH); x++) {
         UPDATE
     }
-    for (long x = inner_end; x < end; x++) {
-        const bool edge = true;
+    for (long x = NX - REACH; x < end; x++) {
         UPDATE
     }
 }
 
+// Both buffers need REACH spare cells before and after them.
 void run(T *a, T *b, int steps, int threads) {
     long pieces = NZ == 1 ? threads : 1;
 #pragma omp parallel num_threads(threads)
@@ -33,7 +34,8 @@ void run(T *a, T *b, int steps, int threads) {
 #pragma omp for schedule(static)
         for (long i = 0; i < (long)NZ * NY * pieces; i++) {
             long row = i / pieces, piece = i % pieces;
-            update_row(step % 2 ? b : a, step % 2 ? a : b, row / NY, row % NY, piece * NX / pieces, (piece + 1) * NX / pieces);
+            update_row(step % 2 ? b : a, step % 2 ? a : b, row / NY, row % NY, piece * NX / pieces,
+                       (piece + 1) * NX / pieces);
         }
     }
 }

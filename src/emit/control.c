@@ -188,11 +188,14 @@ static const char *finishing_text(struct emitter *e) {
         EACH(output, pass->outputs) {
             if (output->kind != OUTPUT_REDUCE) continue;
             const char *type = scalar_type(e, output->node->type);
-            text_line(&text, "if (!BRANCHES_AROUND_BARRIERS || pass == %d) {\n"
- "    const %s total = combine_partials%s(CONTEXT, %d, pass == %d ? (int)a[%d + PASS_TASKS].as_i64 : 0);\n"
- "    if (THREAD == 0 && pass == %d) s[%d].as_%s = total;\n}",
- pass->number, type, combiner(e, output->node), reductions++, pass->number, pass->argument, pass->number, map_number(&pass->route->words, output->node, 0), type);
-}
+            text_line(&text,
+                      "if (!BRANCHES_AROUND_BARRIERS || pass == %d) {\n"
+                      "    const %s total = combine_partials%s(CONTEXT, %d, pass == %d ? (int)a[%d + "
+                      "PASS_TASKS].as_i64 : 0);\n"
+                      "    if (THREAD == 0 && pass == %d) s[%d].as_%s = total;\n}",
+                      pass->number, type, combiner(e, output->node), reductions++, pass->number, pass->argument,
+                      pass->number, map_number(&pass->route->words, output->node, 0), type);
+        }
     }
     return text_string(&text);
 }
@@ -201,7 +204,7 @@ void emit_control(struct emitter *e) {
     static const char pattern[] = "CONTROL void advance(PARAMETERS) {\n"
                                   "    for (int place = s[STATE_PLACE].as_i32, patience = 4096;;) switch (place) {\n"
                                   "        $control\n"
-"        default: return;\n"
+                                  "        default: return;\n"
                                   "    }\n"
                                   "}\n\n"
                                   "INLINE void finish_pass(PARAMETERS, int pass) {\n"

@@ -56,6 +56,7 @@ static void emit_constants(const struct emitter *e, struct text *out) {
         {"VECTOR_BYTES", plan->target.vector_bytes},
         {"HAS_LIBMVEC", plan->target.has_libmvec},
         {"THREADS", e->on_cpu ? 1 : plan->threads},
+        {"BLOCKS_PER_PROCESSOR", e->on_cpu ? 1 : plan->blocks_per_processor},
         {"SCRATCH_BYTES", e->on_cpu ? 0 : plan->scratch_bytes},
         {"STATE_WORDS", plan->state_words},
         {"SLOT_WORD", plan->slot_word},
@@ -69,9 +70,6 @@ static void emit_constants(const struct emitter *e, struct text *out) {
     };
     for (int i = 0; i < COUNT_OF(constants); i++)
         text_line(out, "#define %s %lld", constants[i].name, (long long)constants[i].value);
-    if (plan->blocks_per_processor)
-        text_line(out, "#define LAUNCH_BOUNDS __launch_bounds__(THREADS, %d)", plan->blocks_per_processor);
-    if (!plan->blocks_per_processor) text_line(out, "#define LAUNCH_BOUNDS __launch_bounds__(THREADS)");
     if (!plan->target.has_f64) text_line(out, "#define WITHOUT_F64");
     text_line(
         out,

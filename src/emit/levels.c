@@ -54,5 +54,6 @@ const char *field_array(struct emitter *e, const struct pass *pass, const struct
 }
 
 const char *work_offset(struct emitter *e, const struct blocking *blocking) {
-    return number_text(e, blocking->scratch_bytes - 2LL * blocking->shape.patch[AXIS_X] * e->plan->target.vector_bytes);
+    return number_text(e,
+                       blocking->scratch_bytes - (blocking->shape.patch[AXIS_X] + 1LL) * e->plan->target.vector_bytes);
 }

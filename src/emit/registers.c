@@ -88,7 +88,8 @@ static void emit_exchange(const struct registers *r, const struct exchange *exch
         {"to", cell_at(r, exchange->value, row, own_cell, NULL)},
         {"from", cell_at(r, exchange->value, row, held, NULL)},
         {"distance", FORMAT(e, "HOLDER(%s, %s) * %d", own_cell[axis], patch_names[axis], threads_apart)},
-        {"place", FORMAT(e, "%s, %d, %s", scalar_type(e, type_of(r, exchange->value)), exchange->area, number)},
+        {"place", FORMAT(e, "%s, %d, %s + %d, %s", scalar_type(e, type_of(r, exchange->value)), exchange->group,
+                         exchange->is_early ? "EARLY_AREA" : "ROUND_AREA", exchange->area, number)},
         {NULL, NULL},
     };
     if (exchange->by_shuffle) {
@@ -101,9 +102,10 @@ static void emit_exchange(const struct registers *r, const struct exchange *exch
 
 static void emit_exchanges(const struct registers *r, int level, struct text *out) {
     for (int axis = 0; axis < AXES; axis++) {
-        struct text sends = new_text(r->e), receives = new_text(r->e);
+        struct text sends = new_text(r->e), sent_early = new_text(r->e), receives = new_text(r->e);
         EACH(exchange, r->blocking->exchanges) {
-            if (exchange->level == level && exchange->axis == axis) emit_exchange(r, exchange, &sends, &receives);
+            if (exchange->level == level && exchange->axis == axis)
+                emit_exchange(r, exchange, exchange->is_early ? &sent_early : &sends, &receives);
         }
         if (sends.length)
             text_line(out, "%sTEAM_BARRIER();\n%sturn ^= 1;", text_string(&sends), text_string(&receives));
@@ -115,7 +117,8 @@ static void emit_exchanges(const struct registers *r, int level, struct text *ou
 static void emit_level_call(const struct registers *r, const struct level *level, struct text *out) {
     int number = (int)(level - r->chain->levels.at);
     emit_exchanges(r, number, out);
-    text_format(out, "%slevel%d_%d(CONTEXT, %s, ", each_cell(r), r->pass->number, number, r->stream_axis == AXIS_X ? "edge" : "HAS(EDGE_COLUMNS, cx % 16) ? edge : edge & ~EDGE_X");
+    text_format(out, "%slevel%d_%d(CONTEXT, %s, ", each_cell(r), r->pass->number, number,
+                r->stream_axis == AXIS_X ? "edge" : "HAS(EDGE_COLUMNS, cx % 16) ? edge : edge & ~EDGE_X");
     if (r->stream_axis == AXIS_X)
         text_format(out, "done + (int)least(k, depth - 1), 0, 0, xs[z - k * LAG - %d]", level->lag);
     else
@@ -139,7 +142,8 @@ static void emit_hand_over(const struct registers *r, struct text *out) {
         int age = chain->values.at[field->input].lag + chain->lag - chain->values.at[field->output].lag;
         const char *next = own(r, field->output, "k", age);
         if (r->stream_axis >= 0 && field->after)
-            next = FORMAT(r->e, "edge & EDGE_DEPTH && k >= depth ? %s : %s", own(r, field->input, "k", chain->lag), next);
+            next = FORMAT(r->e, "edge & EDGE_DEPTH && k && k >= depth ? %s : %s", own(r, field->input, "k", chain->lag),
+                          next);
         text_line(out, "    const %s next%d = %s;", lane_type(r->e, type_of(r, field->input)), field->input, next);
         text_line(&writes, "    %s = next%d;", own(r, field->input, "k + 1", 0), field->input);
     }
@@ -155,20 +159,32 @@ static const char *step_text(const struct registers *r) {
 
 /* Streaming */
 
+static void emit_early_sends(const struct registers *r, struct text *out) {
+    struct text sends = new_text(r->e), received_later = new_text(r->e);
+    EACH(exchange, r->blocking->exchanges) {
+        if (exchange->is_early) emit_exchange(r, exchange, &sends, &received_later);
+    }
+    if (sends.length)
+        FILL(out, "row_turn ^= 1;\nFOR(k, 0, STEPS) {\n    $sends\n}\nTEAM_BARRIER();\n",
+             {"sends", text_string(&sends)});
+}
+
+// Makes the cells of the rows from age `newest` to `oldest` one row older.
+static void emit_ageing(const struct registers *r, int value, int newest, int oldest, const char *each,
+                        struct text *out) {
+    if (oldest > newest)
+        text_line(out, "FOR(k, 0, STEPS) FOR(i, 0, %d) %s%s = %s;", oldest - newest, each,
+                  cell_at(r, value, FORMAT(r->e, "[k][%d - i]", oldest), own_cell, NULL),
+                  cell_at(r, value, FORMAT(r->e, "[k][%d - i]", oldest - 1), own_cell, NULL));
+}
+
 static const char *rows_text(const struct registers *r, const char *enter, const char *leave) {
     struct text age = new_text(r->e), rows = new_text(r->e);
-    for (int number = 0; number < r->chain->values.count; number++) {
-        const struct chain_value *value = &r->chain->values.at[number];
-        int first[AXES], end[AXES];
-        for (int axis = 0; axis < AXES; axis++) {
-            first[axis] = (int)value->reads.low[axis];
-            end[axis] = r->blocking->shape.patch[axis] + (int)value->reads.high[axis];
-        }
-        if (value->window > 1)
-            text_line(&age, "FOR(k, 0, STEPS) FOR(i, 1, %d) %s%s = %s;", value->window,
-                      each_cell_between(r, first, end),
-                      cell_at(r, number, FORMAT(r->e, "[k][%d - i]", value->window), own_cell, NULL),
-                      cell_at(r, number, FORMAT(r->e, "[k][%d - i]", value->window - 1), own_cell, NULL));
+    for (int value = 0; value < r->chain->values.count; value++)
+        emit_ageing(r, value, 0, r->chain->values.at[value].window - 1, each_cell(r), &age);
+    EACH(exchange, r->blocking->exchanges) {
+        emit_ageing(r, exchange->value, exchange->age, exchange->oldest,
+                    each_cell_between(r, exchange->first, exchange->end), &age);
     }
     FILL(&rows, template_stream_rows, {"age", text_string(&age)}, {"enter", enter}, {"step", step_text(r)},
          {"leave", leave});
@@ -184,12 +200,24 @@ static const char *streaming_constants(const struct registers *r, int steps) {
 
 /* The three schedules */
 
+// Copies of the loop with fewer tests take time to compile, and gain little where the tests are a small part.
+static bool is_worth_specialising(const struct registers *r) {
+    int tests = r->chain->edge_work - r->chain->work + (r->stream_axis < 0 ? 0 : r->chain->fields.count);
+    return 16 * tests > r->chain->work;
+}
+
 static const char *team_constants(const struct registers *r) {
     const int *patch = r->blocking->shape.patch, *team = r->blocking->shape.team;
     return FORMAT(r->e,
-                  "PATCH_Z = %d, PATCH_Y = %d, PATCH_X = %d, TEAM_Y = %d, TEAM_X = %d, TEAM_SIZE = %d, GRAIN = %d, EDGE_COLUMNS = %d",
+                  "PATCH_Z = %d, PATCH_Y = %d, PATCH_X = %d, TEAM_Y = %d, TEAM_X = %d, TEAM_SIZE = %d, GRAIN = %d, "
+                  "EDGE_COLUMNS = %d,\n"
+                  "       ROUND_BYTES = %d, EARLY_BYTES = %d, STAGED_BYTES = %d, STAGE_OFFSET = %d,\n"
+                  "       SPECIALISED = %s",
                   patch[AXIS_Z], patch[AXIS_Y], patch[AXIS_X], team[AXIS_Y], team[AXIS_X], r->blocking->team_size,
-                  r->blocking->grain, r->blocking->edge_columns);
+                  r->blocking->grain, r->blocking->edge_columns, r->blocking->round_bytes, r->blocking->early_bytes,
+                  r->blocking->staged_bytes,
+                  (int)r->blocking->scratch_bytes - r->blocking->staged_bytes * r->blocking->threads,
+                  is_worth_specialising(r) ? "BRANCHES_AROUND_BARRIERS" : "0");
 }
 
 static const char *variants_text(const struct registers *r, const char *body) {
@@ -216,13 +244,15 @@ void emit_tiles(struct emitter *e, const struct pass *pass) {
     EACH(field, r.chain->fields) {
         const char *type = scalar_type(e, type_of(&r, field->input)), *cell = own(&r, field->input, "", 0);
         text_line(&loads, "LOAD_GRAIN(%s, GRAIN, &%s, from%d + at)", type, cell, field->input);
-        if (field->after) text_line(&stores, "STORE_GRAIN(%s, GRAIN, to%d + at, &%s)", type, field->input, cell);
+        if (field->after) text_line(&stores, "STORE_ROW(%s, to%d + at, &%s, is_owned)", type, field->input, cell);
     }
     struct text steps = new_text(e);
-FILL(&steps, "UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {\n    $step\n}", {"unroll", number_text(e, r.blocking->unroll)}, {"step", step_text(&r)});
-FILL(&e->out, template_tiles, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
-         {"shape", team_constants(&r)},  {"arrays", field_pointers(&r)},
-         {"declarations", declarations(&r)}, {"loads", text_string(&loads)}, {"variants", variants_text(&r, text_string(&steps))}, {"stores", text_string(&stores)});
+    FILL(&steps, "UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {\n    $step\n}",
+         {"unroll", number_text(e, r.blocking->unroll)}, {"step", step_text(&r)});
+    FILL(&e->out, template_tiles, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
+         {"shape", team_constants(&r)}, {"arrays", field_pointers(&r)}, {"declarations", declarations(&r)},
+         {"loads", text_string(&loads)}, {"variants", variants_text(&r, text_string(&steps))},
+         {"stores", text_string(&stores)});
 }
 
 void emit_stream(struct emitter *e, const struct pass *pass) {
@@ -247,15 +277,17 @@ void emit_stream(struct emitter *e, const struct pass *pass) {
         text_fill(&enter, "$each$newest = ahead$n[u][cy][cx];\n", holes);
         if (field->after)
             text_fill(&stores,
-                      "if (is_owned && owns(&tile, Z, z - STEPS * LAG - $lag))\n"
-                      "    STORE_GRAIN($T, GRAIN, to$n + ((z - STEPS * LAG - $lag) * plane + across), &$result)\n",
+                      "STORE_ROW($T, to$n + ((z - STEPS * LAG - $lag) * plane + across), &$result,\n"
+                      "          is_owned && owns(&tile, Z, z - STEPS * LAG - $lag))\n",
                       holes);
     }
     text_line(&enter, "EACH_GRAIN(%s)", text_string(&fetch));
+    emit_early_sends(&r, &enter);
     FILL(&e->out, template_stream, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
          {"shape", FORMAT(e, "%s, %s", team_constants(&r), streaming_constants(&r, r.blocking->shape.depth))},
          {"arrays", field_pointers(&r)}, {"declarations", text_string(&declared)}, {"fetch", text_string(&fetch)},
-         {"variants", variants_text(&r, rows_text(&r, text_string(&enter), FORMAT(e, "EACH_GRAIN(%s)", text_string(&stores))))});
+         {"variants",
+          variants_text(&r, rows_text(&r, text_string(&enter), FORMAT(e, "EACH_ROW(%s)", text_string(&stores))))});
 }
 
 void emit_pipeline(struct emitter *e, const struct pass *pass) {

@@ -73,7 +73,7 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
 }
 
 static void emit_copies(const struct wavefront *w, const struct chain_field *field, struct text *loads,
-                        struct text *stores) {
+                        struct text *prefetches, struct text *stores) {
     static const char load[] =
         "EACH_ROW(front + $early, low, high) {\n"
         "    v$T *cells = $loaded + row * $pitch;\n"
@@ -97,6 +97,11 @@ static void emit_copies(const struct wavefront *w, const struct chain_field *fie
         {NULL, NULL},
     };
     if (input->is_read) text_fill(loads, load, holes);
+    if (input->is_read && w->blocking->prefetches)
+        text_fill(prefetches,
+                  "prefetch_rows(CONTEXT, (const char *)$from, sizeof($T), tile, front + $early + WAVE, WAVE, low, "
+                  "high, VECTORS * RUN, k, depth);\n",
+                  holes);
     if (field->after) text_fill(stores, store, holes);
 }
 
@@ -111,16 +116,16 @@ void emit_wavefront(struct emitter *e, const struct pass *pass) {
                                 FORMAT(e, "WAVE = %d, VECTORS = %d, JAM = %d, UNROLLED = %d, LAG = %d",
                                        blocking->shape.patch[AXIS_Z], blocking->shape.patch[AXIS_X], blocking->jam,
                                        blocking->unroll, chain->lag)};
-    struct text loads = new_text(e), levels = new_text(e), stores = new_text(e);
+    struct text loads = new_text(e), prefetches = new_text(e), levels = new_text(e), stores = new_text(e);
     for (int level = 0; level < chain->levels.count; level++) {
         emit_wave(&w, &chain->levels.at[level]);
         text_line(&levels, "wave%d_%d(CONTEXT, tile, low, high, front, k, xs, near_wall);", pass->number, level);
     }
-    EACH(field, chain->fields) emit_copies(&w, field, &loads, &stores);
+    EACH(field, chain->fields) emit_copies(&w, field, &loads, &prefetches, &stores);
     FILL(&e->out, template_wavefront, {"pass", number_text(e, pass->number)},
          {"argument", number_text(e, pass->argument)}, {"shape", w.shape}, {"reach", both_sides(e, &chain->reach)},
          {"growth", both_sides(e, &chain->growth)}, {"margin", reach_text(e, &chain->margin, HIGH)},
          {"coordinates", number_text(e, blocking->coordinates_offset)}, {"work", work_offset(e, blocking)},
          {"numbered", chain->coordinate_axes >> AXIS_X ? "true" : "false"}, {"loads", text_string(&loads)},
-         {"levels", text_string(&levels)}, {"stores", text_string(&stores)});
+         {"prefetches", text_string(&prefetches)}, {"levels", text_string(&levels)}, {"stores", text_string(&stores)});
 }

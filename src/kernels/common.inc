@@ -22,6 +22,7 @@ INLINE index_t greatest(index_t p, index_t q) { return p > q ? p : q; }
         v.as_##T = p, w.as_##T = q;                                                                                    \
         return p < q ? p : q < p ? q : T##_from_bits(v.as_##U | w.as_##U);                                             \
     }                                                                                                                  \
+    RARE T remainder_##T(T p, T q) { return MATH_##T(fmod)(p, q); }                                                    \
     INLINE T portable_maximum_##T(T p, T q) { return -portable_minimum_##T(-p, -q); }
 FLOAT_FUNCTIONS(f32, u32)
 #ifndef WITHOUT_F64

@@ -15,7 +15,8 @@ enum {
 };
 enum { NO_PASS = -1, IDLE_PASS = -2 }; // The run is over; or the control code is only pausing.
 
-// Each pass's arguments. Only a blocked pass has a depth and a tiling for each axis.
+// Each pass's arguments. The depth is a blocked pass's steps, or the rows that a GPU thread takes in a plain one.
+// Only a blocked pass has tilings, one for each axis.
 enum { PASS_TASKS, PASS_WORKERS, PASS_DEPTH, PASS_TILINGS };
 
 // Tile i starts at ORIGIN + i*STRIDE and is EXTENT long; it writes all but

@@ -4,7 +4,8 @@ struct arguments {
 
 // Runs up to `passes` passes. The launch is cooperative, so every block is resident and the barrier cannot hang.
 // Each block has its own copy of the state, and runs the same control code on it.
-extern "C" __global__ void LAUNCH_BOUNDS gridstep(const __grid_constant__ arguments given, word *control, int launch, int passes) {
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_PROCESSOR)
+    gridstep(const __grid_constant__ arguments given, word *control, int launch, int passes) {
     const word *a = ARGUMENTS_BY_VALUE ? given.at : control + CONTROL_HEADER_WORDS + 2 * STATE_WORDS;
     word *s = (word *)(scratch + SCRATCH_BYTES), *saved = control + CONTROL_HEADER_WORDS;
     for (int i = THREAD; i < STATE_WORDS; i += THREADS) s[i] = saved[launch % 2 * STATE_WORDS + i];

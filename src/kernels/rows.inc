@@ -6,8 +6,6 @@
 #endif
 #define FIRST_HALVES(lane) (lane / 2 + lane % 2 * RUN)
 #define SECOND_HALVES(lane) (FIRST_HALVES(lane) + RUN / 2)
-#define EVENS(lane) (2 * lane)
-#define ODDS(lane) (2 * lane + 1)
 #define LANE_BEFORE(lane) ((lane + RUN - 1) % RUN)
 #define LANE_AFTER(lane) ((lane + 1) % RUN)
 
@@ -23,43 +21,44 @@ SEPARATE void copy_overhanging(char *to, const char *row, index_t first, index_t
     }
 }
 
-// Interleaving the two halves of a row log2(RUN) times transposes it. `work` has room for two rows.
+// Interleaving the two halves of RUN vectors log2(RUN) times transposes them.
+#define TRANSPOSE(T, S, block)                                                                                         \
+    UNROLL for (int done = 1; done < RUN; done *= 2) {                                                                 \
+        packed_##T mixed[RUN];                                                                                         \
+        FOR(i, 0, RUN / 2) {                                                                                           \
+            mixed[2 * i] = SHUFFLE(S, block[i], block[i + RUN / 2], FIRST_HALVES);                                     \
+            mixed[2 * i + 1] = SHUFFLE(S, block[i], block[i + RUN / 2], SECOND_HALVES);                                \
+        }                                                                                                              \
+        FOR(i, 0, RUN) block[i] = mixed[i];                                                                            \
+    }
+
+// Rows go RUN vectors at a time; the last block overlaps the one before, or hangs over the end of a short row.
+// `work` has room for a row and one more vector.
+#define EACH_BLOCK for (int end = RUN, j; j = greatest(least(end, vectors) - RUN, 0), end - RUN < vectors; end += RUN)
 #define ROW_FUNCTIONS(T, S)                                                                                            \
     SEPARATE void load_row_##T(v##T *row, int vectors, const T *source, index_t first, index_t size, char *work) {     \
-        const packed_##T *from = (const packed_##T *)(source + first);                                                 \
-        packed_##T *to = (packed_##T *)work, *other = to + vectors;                                                    \
-        if (first < 0 || first + vectors * RUN > size) {                                                               \
-            copy_overhanging((char *)other, (const char *)source, first, vectors * RUN, size, sizeof(T));              \
-            from = other;                                                                                              \
+        const T *from = source + first;                                                                                \
+        if (first < 0 || first + vectors * RUN + greatest(RUN - vectors, 0) > size) {                                  \
+            copy_overhanging(work, (const char *)source, first, vectors * RUN, size, sizeof(T));                       \
+            from = (const T *)work;                                                                                    \
         }                                                                                                              \
-        for (int done = 2; done < RUN; done *= 2) {                                                                    \
-            for (int j = 0; j < vectors / 2; j++) {                                                                    \
-                packed_##T p = from[j], q = from[j + vectors / 2];                                                     \
-                to[2 * j] = SHUFFLE(S, p, q, FIRST_HALVES), to[2 * j + 1] = SHUFFLE(S, p, q, SECOND_HALVES);           \
-            }                                                                                                          \
-            from = to, to = other, other = (packed_##T *)from;                                                         \
-        }                                                                                                              \
-        for (int j = 0; j < vectors / 2; j++) {                                                                        \
-            packed_##T p = from[j], q = from[j + vectors / 2];                                                         \
-            row[2 * j] = UNPACK_##T(SHUFFLE(S, p, q, FIRST_HALVES));                                                   \
-            row[2 * j + 1] = UNPACK_##T(SHUFFLE(S, p, q, SECOND_HALVES));                                              \
+        EACH_BLOCK {                                                                                                   \
+            packed_##T block[RUN];                                                                                     \
+            FOR(lane, 0, RUN) block[lane] = *(const packed_##T *)(from + lane * vectors + j);                          \
+            TRANSPOSE(T, S, block)                                                                                     \
+            FOR(i, 0, RUN) if (i < vectors) row[j + i] = UNPACK_##T(block[i]);                                         \
         }                                                                                                              \
     }                                                                                                                  \
     SEPARATE void store_row_##T(T *target, const struct tile *tile, const v##T *row, int vectors, char *work) {        \
-        packed_##T *from = (packed_##T *)work, *to = from + vectors, *other;                                           \
-        for (int j = 0; j < vectors / 2; j++) {                                                                        \
-            packed_##T p = PACK_##T(row[2 * j]), q = PACK_##T(row[2 * j + 1]);                                         \
-            from[j] = SHUFFLE(S, p, q, EVENS), from[j + vectors / 2] = SHUFFLE(S, p, q, ODDS);                         \
-        }                                                                                                              \
-        for (int done = 2; done < RUN; done *= 2) {                                                                    \
-            for (int j = 0; j < vectors / 2; j++) {                                                                    \
-                packed_##T p = from[2 * j], q = from[2 * j + 1];                                                       \
-                to[j] = SHUFFLE(S, p, q, EVENS), to[j + vectors / 2] = SHUFFLE(S, p, q, ODDS);                         \
-            }                                                                                                          \
-            other = from, from = to, to = other;                                                                       \
-        }                                                                                                              \
         index_t first = tile->own_first[X], count = greatest(tile->own_end[X] - first, 0);                             \
-        __builtin_memcpy(target + first, (T *)from + (first - tile->first[X]), count * sizeof(T));                     \
+        T *to = count == vectors * RUN && vectors >= RUN ? target + first : (T *)work;                                 \
+        EACH_BLOCK {                                                                                                   \
+            packed_##T block[RUN];                                                                                     \
+            FOR(i, 0, RUN) block[i] = PACK_##T(row[i < vectors ? j + i : 0]);                                          \
+            TRANSPOSE(T, S, block)                                                                                     \
+            FOR(lane, 0, RUN) *(packed_##T *)(to + lane * vectors + j) = block[lane];                                  \
+        }                                                                                                              \
+        if (to == (T *)work) __builtin_memcpy(target + first, to + (first - tile->first[X]), count * sizeof(T));       \
     }
 ROW_FUNCTIONS(b8, vi8) ROW_FUNCTIONS(u8, vi8)
 ROW_FUNCTIONS(i32, vi32) ROW_FUNCTIONS(u32, vi32) ROW_FUNCTIONS(f32, vi32)
@@ -85,4 +84,18 @@ INLINE void number_row(PARAMETERS, lane_index *xs, index_t origin, int vectors, 
 // Which slab of a ring holds a row of a step. The row can be negative, but not by a million turns of the ring.
 INLINE i64 ring_place(i64 row, int step, int rows, int skew, int copies) {
     return (i64)((u64)(row - (i64)step * skew + ((i64)rows << 20)) % (u64)rows) + (step & (copies - 1)) * rows;
+}
+
+// Asks for the part `k` of `parts` of some rows of a tile, so that they arrive while the steps before them are computed.
+INLINE void prefetch_rows(PARAMETERS, const char *array, int bytes, const struct tile *tile, index_t first_z, int count,
+                          const index_t *low, const index_t *high, int width, int k, int parts) {
+    const int height = HAS(GRID_AXES, Y) ? high[Y] - low[Y] : 1, lines = width * bytes / 64 + 1;
+    const int share = (count * height * lines + parts - 1) / parts;
+    for (int line = k * share, end = line + share; line < end;) {
+        const int row = line / lines, stop = least(end - row * lines, lines);
+        const index_t z = first_z + row / height;
+        if (row >= count * height || z < 0 || z >= least(high[Z], SIZE(Z))) return;
+        const char *cells = array + (((i64)z * SIZE(Y) + low[Y] + row % height) * SIZE(X) + tile->first[X]) * bytes;
+        for (int i = line % lines; i < stop; i++, line++) __builtin_prefetch(cells + 64 * i, 0, 2);
+    }
 }

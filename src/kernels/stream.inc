@@ -2,7 +2,7 @@
 INLINE void pass$pass(PARAMETERS) {
     enum { $shape };
     const int depth = WARP_UNIFORM(s[STATE_DEPTH].as_i32), member = THREAD % TEAM_SIZE, teams = THREADS / TEAM_SIZE;
-    int turn = 0;
+    int turn = 0, row_turn = 0;
     $arrays
     for (index_t number = BLOCK * teams + (teams > 1 ? WARP_UNIFORM(THREAD / TEAM_SIZE) : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
          number += BLOCKS * teams) {
@@ -19,7 +19,13 @@ INLINE void pass$pass(PARAMETERS) {
     FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {                                                              \
         const int cx = grains * GRAIN;                                                                                 \
         const index_t across = source_index(CONTEXT, Y, y + cy, 1) * SIZE(X) + source_index(CONTEXT, X, x + cx, GRAIN); \
-        const bool is_owned = owns(&tile, Y, y + cy) && owns(&tile, X, x + cx);                                        \
+        __VA_ARGS__                                                                                                    \
+    }
+#define EACH_ROW(...)                                                                                                  \
+    FOR(cy, 0, PATCH_Y) {                                                                                              \
+        const int cx = 0;                                                                                              \
+        const index_t across = (y + cy) * SIZE(X) + x;                                                                 \
+        const bool is_owned = owns(&tile, Y, y + cy);                                                                  \
         __VA_ARGS__                                                                                                    \
     }
         FOR(u, 0, UNROLLED) {
@@ -31,6 +37,7 @@ INLINE void pass$pass(PARAMETERS) {
             $variants
         }
 #undef EACH_GRAIN
+#undef EACH_ROW
     }
 }
 

@@ -42,11 +42,32 @@ typedef index_t lane_index;
         if (whole) STORE_GRAIN(T, RUN, cell, from) else EACH_LANE if (LANE_X < SIZE(X) + VIEW_PAD(view, X)) cell[lane] = from[lane]; \
     }
 
-// Trades through shared memory. Each thread's cells lie in 16-byte groups, so that a warp's accesses do not conflict.
-#define TRADED(T, area, cell, thread)                                                                                  \
-    ((LOCAL T *)(scratch + turn * (SCRATCH_BYTES / 2) + area * THREADS +                                               \
-                 ((cell) / (16 / (int)sizeof(T)) * THREADS + (thread)) * 16))[(cell) % (16 / (int)sizeof(T))]
+// Trades through shared memory. A thread's cells lie in groups of up to 16 bytes, and the same group of the next
+// thread follows, so that a warp's accesses are wide and do not conflict.
+#define TRADED(T, group, area, cell, thread)                                                                           \
+    ((LOCAL T *)(scratch + (area) * THREADS))[((cell) / group * THREADS + (thread)) * group + (cell) % group]
+#define ROUND_AREA (turn * ROUND_BYTES)
+#define EARLY_AREA (2 * ROUND_BYTES + (row_turn * STEPS + k) * EARLY_BYTES)
 #define NEIGHBOUR(distance) (THREAD + (distance) < 0 || THREAD + (distance) >= THREADS ? THREAD : THREAD + (distance))
 // Which thread holds cell `i` of an axis, from this one, and where in its patch.
 #define HOLDER(i, patch) ((i) < 0 ? ((i) + 1) / patch - 1 : (i) / patch)
 #define HELD_AT(i, patch) ((i) - HOLDER(i, patch) * patch)
+
+// Stores the cells of a patch's row that the tile owns. If they are staged, neighbouring lanes store neighbouring cells.
+#define STORE_ROW(T, to, from, is_owned)                                                                               \
+    if (STAGED_BYTES) {                                                                                                \
+        const int lanes = TEAM_X < 32 ? TEAM_X : 32, lane = THREAD % lanes;                                            \
+        LOCAL T *stage = (LOCAL T *)(scratch + STAGE_OFFSET + (THREAD - lane) * STAGED_BYTES);                         \
+        WARP_BARRIER();                                                                                                \
+        FOR(i, 0, PATCH_X) stage[lane * PATCH_X + i] = (from)[i];                                                      \
+        WARP_BARRIER();                                                                                                \
+        FOR(i, 0, PATCH_X) {                                                                                           \
+            const int along = i * lanes + lane - lane * PATCH_X;                                                       \
+            const T cell = stage[i * lanes + lane];                                                                    \
+            if (is_owned && owns(&tile, X, x + along)) (to)[along] = cell;                                             \
+        }                                                                                                              \
+    } else {                                                                                                           \
+        FOR(grains, 0, PATCH_X / GRAIN)                                                                                \
+        if (is_owned && owns(&tile, X, x + grains * GRAIN))                                                            \
+            STORE_GRAIN(T, GRAIN, to + grains * GRAIN, from + grains * GRAIN)                                          \
+    }

@@ -21,12 +21,11 @@ INLINE void pass$pass(PARAMETERS) {
         const bool inner_columns = WARP_ALL(interior$pass(CONTEXT, X, x, x + PATCH_X - 1));
         $variants
 
-        FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {
-            const int cx = grains * GRAIN;
-            const index_t at = ((z + cz) * SIZE(Y) + y + cy) * SIZE(X) + x + cx;
-            if (owns(&tile, Z, z + cz) && owns(&tile, Y, y + cy) && owns(&tile, X, x + cx)) {
-                $stores
-            }
+        FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) {
+            const int cx = 0;
+            const index_t at = ((z + cz) * SIZE(Y) + y + cy) * SIZE(X) + x;
+            const bool is_owned = owns(&tile, Z, z + cz) && owns(&tile, Y, y + cy);
+            $stores
         }
     }
 }

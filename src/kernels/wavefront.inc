@@ -25,11 +25,10 @@ SEPARATE void pass$pass(PARAMETERS, i64 task) {
         for (index_t y = low[Y], row = y - tile->first[Y]; y < high[Y]; y++, row++)
 
     for (index_t front = tile->first[Z] - LAG; front - depth * LAG < tile->own_end[Z]; front += WAVE) {
-        {
-            FIND_ROWS(depth - 1)
-            $loads
-        }
+        FIND_ROWS(depth - 1)
+        $loads
         for (int k = 0; k < depth; k++) {
+            $prefetches
             FIND_ROWS(depth - 1 - k)
             $levels
         }

@@ -236,9 +236,12 @@ void chain_stream_along(struct chain *chain, int axis) {
 }
 
 int stream_unroll(const struct chain *chain) {
-    int longest = 2;
-    EACH(value, chain->values) longest = max_int(longest, value->window);
-    return longest <= 5 ? longest : 2;
+    int longest = 2, moves = 0;
+    EACH(value, chain->values) {
+        longest = max_int(longest, value->window);
+        moves += value->window - 1;
+    }
+    return chain->work > 100 && 16 * moves < chain->work ? 1 : longest <= 5 ? longest : 2;
 }
 
 int chain_ring_of(const struct chain *chain, int value) {

@@ -4,7 +4,14 @@
 #include <math.h>
 
 // These fix the order of sums, so they depend on the grid and the device, and on nothing else.
-enum { CELLS_PER_TASK = 4096, MOST_TASKS = 1024, SUMMING_BLOCKS_PER_PROCESSOR = 4, GPU_RUN = 4 };
+enum {
+    CELLS_PER_TASK = 4096,
+    MOST_TASKS = 1024,
+    SUMMING_BLOCKS_PER_PROCESSOR = 4,
+    GPU_RUN = 4,
+    PLAIN_BLOCKS_PER_PROCESSOR = 4,
+    MOST_ROWS_PER_THREAD = 8
+};
 
 static int widest_vectorised(struct plan *plan) {
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
@@ -44,6 +51,14 @@ static int64_t run_count(const struct plan *plan, const struct pass *pass) {
         runs *= ceil_div(plan->sizes[axis] + (pass->kind == PASS_PADDED ? 2 * plan->pad[axis] : 0),
                          axis == AXIS_X ? plan->run : 1);
     return plan->cells ? runs : 0;
+}
+
+// Only as many as leave the device several rounds of work.
+static int64_t rows_per_thread(const struct plan *plan) {
+    const struct target *target = &plan->target;
+    if (target->family == FAMILY_CPU) return 1;
+    int64_t rounds = plan->cells / plan->run / ((int64_t)target->processors * target->resident_threads);
+    return max_i64(min_i64(min_i64(rounds / 4, MOST_ROWS_PER_THREAD), plan->sizes[AXIS_Z] / 8), 1);
 }
 
 static void spread_pass(struct plan *plan, struct pass *pass) {
@@ -102,8 +117,8 @@ static int add_argument(struct plan *plan, int64_t value) {
 static void add_pass_arguments(struct plan *plan, struct pass *pass) {
     pass->argument = add_argument(plan, pass->tasks);
     add_argument(plan, pass->workers);
+    add_argument(plan, pass->blocking ? pass->blocking->shape.depth : rows_per_thread(plan));
     if (!pass->blocking) return;
-    add_argument(plan, pass->blocking->shape.depth);
     for (int axis = 0; axis < AXES; axis++) {
         const struct tiling *tiling = &pass->blocking->tilings[axis];
         const int64_t words[TILING_WORDS] = {[TILING_COUNT] = tiling->count,
@@ -115,7 +130,7 @@ static void add_pass_arguments(struct plan *plan, struct pass *pass) {
     }
 }
 
-void plan_launch(struct plan *plan) {
+void plan_launch(struct plan *plan, int spill_retries) {
     for (int axis = 0; axis < AXES; axis++) add_argument(plan, plan->sizes[axis]);
     for (int i = AXES; i < FIXED_ARGUMENTS; i++) add_argument(plan, 0);
     plan->blocks = 1;
@@ -126,6 +141,8 @@ void plan_launch(struct plan *plan) {
         for (int axis = 0; axis < AXES; axis++)
             plan->short_axes |= (overhang(plan, *pass, axis) >= plan->sizes[axis]) << axis;
     }
+    // Left to itself, CUDA's compiler spills registers to fit more blocks.
+    if (!plan->main) plan->blocks_per_processor = spill_retries < 2 ? PLAIN_BLOCKS_PER_PROCESSOR >> spill_retries : 1;
     if (plan->target.family != FAMILY_CPU)
         plan->scratch_bytes = max_i64(plan->scratch_bytes, 2 * (int64_t)sizeof(word) * plan->threads);
 

@@ -27,7 +27,7 @@ static void try_shape(const struct problem *problem, struct blocking candidate, 
     int vectors = candidate.shape.patch[AXIS_X], depth = candidate.shape.depth;
     int sweep = candidate.shape.team[AXIS_X] = min_int(candidate.shape.team[AXIS_X], depth);
     int64_t ghosts = max_i64(chain_halo(chain, AXIS_X, LOW, sweep), chain_halo(chain, AXIS_X, HIGH, sweep));
-    if (vectors % 2 || ghosts > vectors || !tile_row(problem, &candidate)) return;
+    if (ghosts > vectors || !tile_row(problem, &candidate)) return;
     tile_by_count(problem, &candidate, AXIS_Z, 1);
     tile_by_count(problem, &candidate, AXIS_Y, 1);
 
@@ -61,7 +61,7 @@ const char *choose_pipeline(const struct problem *problem, struct blocking *best
             (struct shape){SCHEDULE_PIPELINE, choices[1].at[picks[1]], {1, 1, choices[0].at[picks[0]]}, {1, 1, sweep}};
         try_shape(problem, candidate, best);
     } while (next_combination(choices, picks, COUNT_OF(choices)));
-    if (!best->chain) return "no tile of an even number of vectors is wider than its halo";
+    if (!best->chain) return "no tile that fits in memory is wider than its halo";
     best->coordinates_offset = best->scratch_bytes;
     best->scratch_bytes += row_workspace_bytes(problem->plan, best);
     return NULL;

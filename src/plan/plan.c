@@ -47,8 +47,8 @@ static bool needs_grid(struct plan *plan, const struct event *event) {
 struct planner {
     struct plan *plan;
     const struct plan_request *request;
-struct evaluator *evaluator;
- bool has_reductions;
+    struct evaluator *evaluator;
+    bool has_reductions;
     int innermost_loops;
     double most_saved; // By the plan's main blocking: the steps that it runs.
 };
@@ -82,7 +82,9 @@ static bool try_blocking(struct planner *planner, const struct segment *segment,
     if (segment->loop->body.count > 1 || segment->loop == plan->module->init ||
         request->forced.schedule == SCHEDULE_PLAIN)
         return false;
-    struct problem problem = {.plan = plan, .evaluator = planner->evaluator, .forced = request->forced,
+    struct problem problem = {.plan = plan,
+                              .evaluator = planner->evaluator,
+                              .forced = request->forced,
                               .steps = quiet_steps(planner, segment, routes),
                               .spill_retries = request->spill_retries};
     // One kernel has one block size, and the order of a sum depends on it.
@@ -191,13 +193,13 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
     place_variables(plan);
 
     struct evaluator evaluator = {.settings = request->settings, .walk.arena = &plan->arena};
-struct planner planner = {.plan = plan, .request = request, .evaluator = &evaluator};
+    struct planner planner = {.plan = plan, .request = request, .evaluator = &evaluator};
     survey(&planner);
     for (int number = plan->block->first_segment; number <= plan->block->last_segment && !graph_failed(&plan->graph);
          number++)
         plan_segment(&planner, module->segments.at[number - 1]);
-    if (!graph_failed(&plan->graph)) plan_launch(plan);
-    
+    if (!graph_failed(&plan->graph)) plan_launch(plan, request->spill_retries);
+
     return check_limits(plan, request);
 }
 

@@ -37,10 +37,12 @@ struct tiling {
 // Cells that a thread needs from its neighbours on one side, before a level.
 struct exchange {
     int level, value, axis, side;
-    int age;                    // When streaming, the row of the value's window.
+    int age, oldest;            // When streaming: the row of the value's window, and the last that needs the cells.
     int first[AXES], end[AXES]; // From the patch's first cell.
     bool by_shuffle;
-    int area; // If not by shuffle: where it lies in shared memory, in bytes per thread.
+    bool is_early; // All steps in flight send it before one barrier, as the row comes in.
+    int group;     // Cells that are moved together.
+    int area;      // If not by shuffle: where it lies in shared memory, in bytes per thread.
 };
 
 // A value's rows in the wavefront's scratch. Row z of step k lies at (z - k*skew) % rows, in copy k % copies.
@@ -61,9 +63,11 @@ struct blocking {
 
     int threads, team_size, blocks_per_processor, grain; // On a GPU. Loads move `grain` cells at a time.
     int edge_columns; // The columns of a patch, modulo 16, that a test along x can ever single out, as bits.
- LIST(struct exchange) exchanges;
+    int round_bytes, early_bytes, staged_bytes; // Of shared memory per thread: for a round, a step, and a store.
+    LIST(struct exchange) exchanges;
 
-    int jam, pad;               // On a CPU: rows per turn; spare vectors around the pipeline's row.
+    int jam, pad; // On a CPU: rows per turn; spare vectors around the pipeline's row.
+    bool prefetches;
     struct ring *rings;         // By value.
     int64_t coordinates_offset; // In the scratch. The rows for transposing follow.
 };
@@ -184,7 +188,7 @@ struct plan {
     int run;                     // Cells that a thread or a vector takes at once.
     int workers;                 // On a CPU, the most threads that a pass uses.
     int threads, blocks;         // On a GPU; `blocks` is the most that have work.
-    int blocks_per_processor;    // That must fit; 0 if it does not matter.
+    int blocks_per_processor;    // That must fit, which limits the registers.
     int64_t scratch_bytes;       // Per CPU thread or GPU block.
     const struct blocking *main; // That of the longest loop; NULL if none is blocked.
     const char *obstacle;        // Why a loop is not blocked.

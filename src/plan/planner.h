@@ -40,8 +40,8 @@ const struct node *renamed_load(const struct segment *segment, const struct assi
 
 struct problem {
     struct plan *plan;
-struct evaluator *evaluator;
- struct chain *chain;
+    struct evaluator *evaluator;
+    struct chain *chain;
     struct shape forced;
     int most_depth;
     int64_t steps; // In a row, between events.
@@ -87,7 +87,7 @@ void consider(const struct problem *problem, struct blocking *candidate, double 
 
 int cells_per_run(struct plan *plan);
 double cell_pass_seconds(const struct plan *plan, double bytes, int work);
-void plan_launch(struct plan *plan);
+void plan_launch(struct plan *plan, int spill_retries);
 
 /* rows.c: what the wavefront and the pipeline share */
 
@@ -107,7 +107,8 @@ enum { WARP = 32, USUAL_THREADS = 256, SCHEDULERS = 4, STATE_ALLOWANCE_BYTES = 4
 struct team_cost {
     double instructions;  // That a warp issues for one step of its patch.
     double shared_cycles; // For which its shuffles and shared memory hold the multiprocessor's one port.
-    double latency;       // Cycles for which it waits for its neighbours in that step.
+    double latency;       // Cycles for which it waits for shuffles in that step.
+    int barriers;         // In that step.
     int halo_registers;
 };
 
@@ -115,7 +116,7 @@ struct team_cost {
 bool plan_team(const struct problem *problem, struct blocking *blocking, int stream_axis, struct team_cost *cost);
 // Lists the exchanges and the edge columns of the blocking that was chosen.
 void finish_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
-// Tiles all axes but the streamed one. False if the halos leave nothing.
+// Tiles all axes but the streamed one. False if the halos leave nothing, or shared memory runs out.
 bool tile_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
 // How many blocks fit on a multiprocessor if each thread needs this many registers.
 int blocks_that_fit(const struct problem *problem, const struct blocking *blocking, int registers);

@@ -22,9 +22,10 @@ static bool skip(const char **text, const char *expected) {
 static bool read_count(const char **text, int *count) {
     char *end;
     long value = strtol(*text, &end, 10);
+    bool has_digits = end != *text;
     *text = end;
     *count = (int)value;
-    return value >= 1 && value <= LARGEST_PATCH;
+    return has_digits && value >= 0 && value <= LARGEST_PATCH;
 }
 
 static bool read_box(const char **text, int rank, int box[AXES]) {
@@ -56,7 +57,7 @@ gstep_status shape_parse(const char *text, int rank, struct shape *out) {
     if (!valid || *rest)
         return FAIL(GSTEP_ERROR_ARGUMENT,
                     "cannot read the schedule `%s`; a blocked one takes `:depth=8,patch=4x4,team=8x32`, with "
-                    "one number from 1 to %d for each axis",
+                    "one number up to %d for each axis",
                     text, LARGEST_PATCH);
     return GSTEP_OK;
 }

@@ -7,7 +7,14 @@
 
 #include <math.h>
 
-enum { OTHER_REGISTERS = 30, MOST_UNROLLED_WORK = 5000, DEEPEST = 16 };
+enum {
+    OTHER_REGISTERS = 52,
+    MOST_UNROLLED_WORK = 5000,
+    DEEPEST = 16,
+    MOST_ROUNDS = 5,
+    BARRIER_CYCLES = 110,
+    CACHED_INSTRUCTIONS = 1600
+};
 
 static int registers_needed(const struct chain *chain, const struct blocking *blocking, const struct team_cost *cost) {
     int kept = 0, passing = 0, fetched = 0, halos_kept = 0;
@@ -22,7 +29,8 @@ static int registers_needed(const struct chain *chain, const struct blocking *bl
     }
     int per_step = kept * volume(blocking->shape.patch) + (halos_kept ? cost->halo_registers : 0);
     return blocking->shape.depth * per_step + (passing + fetched * blocking->unroll) * volume(blocking->shape.patch) +
-           cost->halo_registers + min_int(chain->work / 4, 40) + OTHER_REGISTERS;
+           cost->halo_registers + min_int(chain->work / 4, 40) +
+           (blocking->staged_bytes ? 3 * fetched * blocking->shape.patch[AXIS_X] : 0) + OTHER_REGISTERS;
 }
 
 static double pass_seconds(const struct problem *problem, const struct blocking *blocking,
@@ -36,15 +44,37 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
            warps = (double)each * blocking->threads / WARP;
 
     double loads = chain->fields.count * (8.0 + 6.0 * volume(blocking->shape.patch) / blocking->grain);
-    double instructions =
-        depth * (cost->instructions + 0.3 * volume(blocking->shape.patch) * (chain->edge_work - chain->work)) + loads +
-        10;
+    double instructions = depth * (cost->instructions + 8.0 * (blocking->early_bytes > 0) +
+                                   0.3 * volume(blocking->shape.patch) * (chain->edge_work - chain->work)) +
+                          loads + 10;
     double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * depth * cost->shared_cycles);
-    double waiting = rounds * fmax(instructions + depth * cost->latency / 2, 900.0 / blocking->unroll);
+    // A warp on its own waits for each result, unless it has enough cells to work on meanwhile.
+    int words = 0;
+    EACH(field, chain->fields)
+        words += volume(blocking->shape.patch) * words_of(chain->values.at[field->input].node->type);
+    double alone = instructions * (0.7 + 7.0 / words);
+    double waiting = rounds * fmax(alone, 700.0 / blocking->unroll);
     double rows = (double)blocking->tilings[AXIS_Z].extent + blocking->unroll;
-    double compute = rows * hypot(busy, 0.7 * waiting) / target->hertz;
+    double barriers = depth * cost->barriers + (blocking->early_bytes > 0);
+    double compute = rows * (hypot(busy, waiting) + rounds * barriers * BARRIER_CYCLES) / target->hertz;
+    compute *= fmax(sqrt(instructions * blocking->unroll / CACHED_INSTRUCTIONS), 1);
     double memory = 1.1 * memory_seconds(problem->plan, traffic_bytes(problem, blocking));
     return GRID_BARRIER_SECONDS + 1e-6 + cbrt(compute * compute * compute + memory * memory * memory);
+}
+
+// Cuts the strips so that the pieces just fill the device, once or a few times.
+static void try_pieces(const struct problem *problem, struct blocking candidate, const struct team_cost *cost,
+                       struct blocking *best) {
+    int64_t strips = candidate.tilings[AXIS_Y].count * candidate.tilings[AXIS_X].count;
+    int64_t teams = (int64_t)problem->plan->target.processors * candidate.blocks_per_processor *
+                    (candidate.threads / candidate.team_size);
+    for (int rounds = 1; rounds <= MOST_ROUNDS; rounds++) {
+        tile_by_count(problem, &candidate, AXIS_Z,
+                      problem->forced.team[AXIS_Z] ? problem->forced.team[AXIS_Z]
+                                                   : max_i64(rounds * teams / strips, 1));
+        candidate.shape.team[AXIS_Z] = (int)candidate.tilings[AXIS_Z].count;
+        consider(problem, &candidate, pass_seconds(problem, &candidate, cost), best);
+    }
 }
 
 static void try_shape(const struct problem *problem, struct shape shape, struct blocking *best) {
@@ -57,20 +87,12 @@ static void try_shape(const struct problem *problem, struct shape shape, struct 
         candidate.shape.depth = depths.at[i];
         int work = candidate.unroll * depths.at[i] * volume(shape.patch) * chain->work;
         if (work > MOST_UNROLLED_WORK && !problem->forced.depth && depths.at[i] * volume(shape.patch) > 1) return;
+        if (!tile_team(problem, &candidate, AXIS_Z)) return;
         candidate.blocks_per_processor =
             blocks_that_fit(problem, &candidate, registers_needed(chain, &candidate, &cost));
-        if (!candidate.blocks_per_processor || !tile_team(problem, &candidate, AXIS_Z)) return;
 
-        // Cut the strips so that there are just enough pieces to fill the device, or fewer of its blocks.
-        int64_t strips = candidate.tilings[AXIS_Y].count * candidate.tilings[AXIS_X].count;
-        for (; candidate.blocks_per_processor; candidate.blocks_per_processor--) {
-            int64_t teams = (int64_t)problem->plan->target.processors * candidate.blocks_per_processor *
-                            (candidate.threads / candidate.team_size);
-            tile_by_count(problem, &candidate, AXIS_Z,
-                          problem->forced.team[AXIS_Z] ? problem->forced.team[AXIS_Z] : max_i64(teams / strips, 1));
-            candidate.shape.team[AXIS_Z] = (int)candidate.tilings[AXIS_Z].count;
-            consider(problem, &candidate, pass_seconds(problem, &candidate, &cost), best);
-        }
+        for (; candidate.blocks_per_processor; candidate.blocks_per_processor--)
+            try_pieces(problem, candidate, &cost, best);
     }
 }
 

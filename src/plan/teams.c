@@ -27,6 +27,7 @@ static bool find_exchange(const struct chain *chain, const struct shape *shape, 
             if (read->value != exchange->value || !crosses(read, stream_axis)) continue;
             int age = stream_axis < 0 ? 0 : chain_age(chain, level, read, stream_axis);
             exchange->age = exchange->level < 0 ? age : min_int(exchange->age, age);
+            exchange->oldest = exchange->level < 0 ? age : max_int(exchange->oldest, age);
             if (exchange->level < 0) exchange->level = (int)(level - chain->levels.at);
             if (read->offset[exchange->axis] * (exchange->side == LOW ? -1 : 1) > 0)
                 reach_include(&needed, &(struct reach){0}, read->offset);
@@ -47,6 +48,13 @@ struct round_cost {
     bool shuffles;
 };
 
+// A row from an earlier turn is ready before this one starts, unless its corners have to be traded first.
+static bool is_ready_early(const struct exchange *exchange, const struct blocking *blocking) {
+    bool has_corners = exchange->axis == AXIS_X &&
+                       (exchange->first[AXIS_Y] < 0 || exchange->end[AXIS_Y] > blocking->shape.patch[AXIS_Y]);
+    return exchange->age > 0 && !has_corners;
+}
+
 static void add_exchange(const struct problem *problem, struct blocking *blocking, struct exchange exchange,
                          struct round_cost *round, struct team_cost *cost) {
     gstep_type type = problem->chain->values.at[exchange.value].node->type;
@@ -58,11 +66,14 @@ static void add_exchange(const struct problem *problem, struct blocking *blockin
         cost->shared_cycles += 2.0 * cells * words_of(type);
         cost->instructions += cells * words_of(type);
     } else {
-        int bytes = (int)round_up(cells * (int64_t)gstep_type_size(type), SHARED_VECTOR_BYTES);
-        exchange.area = round->bytes;
-        round->bytes += bytes;
+        int bytes = cells * (int)gstep_type_size(type);
+        exchange.group = min_int(cells & -cells, SHARED_VECTOR_BYTES / (int)gstep_type_size(type));
+        exchange.is_early = is_ready_early(&exchange, blocking);
+        int *used = exchange.is_early ? &blocking->early_bytes : &round->bytes;
+        exchange.area = *used;
+        *used += bytes;
         cost->shared_cycles += 2.0 * cells * words_of(type);
-        cost->instructions += 2.0 * bytes / SHARED_VECTOR_BYTES;
+        cost->instructions += 2.0 * cells / exchange.group;
     }
     if (problem->keeps_exchanges) PUSH(&problem->plan->arena, blocking->exchanges, exchange);
 }
@@ -85,9 +96,21 @@ static void plan_round(const struct problem *problem, struct blocking *blocking,
             if (find_exchange(chain, &blocking->shape, stream_axis, &exchange) && exchange.level == level)
                 add_exchange(problem, blocking, exchange, &round, cost);
     }
-    cost->latency += round.bytes ? 70 : round.shuffles ? 24 : 0;
-    // Rounds use two areas in turn, so that a fast thread cannot overwrite what a slow one has yet to read.
-    blocking->scratch_bytes = max_i64(blocking->scratch_bytes, 2 * (int64_t)round.bytes * blocking->threads);
+    cost->latency += round.shuffles ? 24 : 0;
+    cost->barriers += round.bytes > 0;
+    blocking->round_bytes = max_int(blocking->round_bytes, round.bytes);
+}
+
+// Misaligned rows would be stored a cell at a time with gaps between the lanes, so a warp reorders them first.
+static int staged_bytes(const struct problem *problem, const struct blocking *blocking) {
+    int patch = blocking->shape.patch[AXIS_X], lanes = blocking->shape.team[AXIS_X], bytes = 0;
+    if (problem->plan->target.family != FAMILY_CUDA || blocking->grain >= min_int(patch, 4) ||
+        (lanes % WARP && WARP % lanes))
+        return 0;
+    EACH(field, problem->chain->fields) {
+        if (field->after) bytes = max_int(bytes, patch * (int)gstep_type_size(field->after->type));
+    }
+    return (int)round_up(bytes, SHARED_VECTOR_BYTES);
 }
 
 bool plan_team(const struct problem *problem, struct blocking *blocking, int stream_axis, struct team_cost *cost) {
@@ -101,13 +124,15 @@ bool plan_team(const struct problem *problem, struct blocking *blocking, int str
         (problem->threads && blocking->threads != problem->threads))
         return false;
     blocking->grain = grain_of(problem, shape->patch[AXIS_X]);
+    blocking->round_bytes = blocking->early_bytes = 0;
+    blocking->staged_bytes = staged_bytes(problem, blocking);
 
     *cost = (struct team_cost){.instructions = (double)volume(shape->patch) * problem->chain->work};
     for (int level = 0; level < problem->chain->levels.count; level++)
         for (int axis = 0; axis < AXES; axis++)
             if (axis != stream_axis && shape->team[axis] > 1)
                 plan_round(problem, blocking, stream_axis, (struct exchange){.level = level, .axis = axis}, cost);
-    return blocking->scratch_bytes <= target->shared_bytes - STATE_ALLOWANCE_BYTES;
+    return true;
 }
 
 bool tile_team(const struct problem *problem, struct blocking *blocking, int stream_axis) {
@@ -117,12 +142,15 @@ bool tile_team(const struct problem *problem, struct blocking *blocking, int str
             !tile_by_extent(problem, blocking, axis, extent, axis == AXIS_X ? blocking->grain : 1))
             return false;
     }
-    return true;
+    // Trades use two areas in turn, so that a fast thread cannot overwrite what a slow one has yet to read.
+    int64_t traded = 2 * (blocking->round_bytes + (int64_t)blocking->early_bytes * blocking->shape.depth);
+    blocking->scratch_bytes = (traded + blocking->staged_bytes) * blocking->threads;
+    return blocking->scratch_bytes <= problem->plan->target.shared_bytes - STATE_ALLOWANCE_BYTES;
 }
 
 int blocks_that_fit(const struct problem *problem, const struct blocking *blocking, int registers) {
     const struct target *target = &problem->plan->target;
-    registers += registers * problem->spill_retries / 4;
+    registers += registers * problem->spill_retries / 8;
     bool is_forced = problem->forced.patch[AXIS_X] && problem->forced.depth;
     if (registers > MOST_REGISTERS) return is_forced;
     int64_t by_registers = target->registers / (round_up(registers, 8) * blocking->threads);
@@ -145,15 +173,19 @@ static int find_edge_columns(const struct problem *problem, const struct blockin
     enum { ALL_COLUMNS = 0xFFFF };
     const struct chain *chain = problem->chain;
     const struct tiling *tiling = &blocking->tilings[AXIS_X];
-    int64_t steps = 16 | blocking->shape.patch[AXIS_X] | tiling->origin | (tiling->count > 1 ? tiling->stride : 0), period = steps & -steps;
+    int64_t steps = 16 | blocking->shape.patch[AXIS_X] | tiling->origin | (tiling->count > 1 ? tiling->stride : 0),
+            period = steps & -steps;
     int columns = 0;
     EACH(item, chain->masks) {
         const struct node *mask = *item;
         if (mask->index != AXIS_X) continue;
-        if (problem->plan->module->periodic[AXIS_X] || follows_parameters(problem->plan, mask->args[0])) return ALL_COLUMNS;
+        if (problem->plan->module->periodic[AXIS_X] || follows_parameters(problem->plan, mask->args[0]))
+            return ALL_COLUMNS;
         int64_t bound = evaluate_integer(problem->evaluator, mask->args[0]) - mask->offset[AXIS_X];
         int64_t first = mask->op == OP_BELOW && !mask->usual ? chain->margin.low[AXIS_X] : bound;
-        int64_t end = mask->op == OP_AT ? bound + 1 : mask->usual ? problem->plan->sizes[AXIS_X] + chain->margin.high[AXIS_X] : bound;
+        int64_t end = mask->op == OP_AT ? bound + 1
+                      : mask->usual     ? problem->plan->sizes[AXIS_X] + chain->margin.high[AXIS_X]
+                                        : bound;
         for (int64_t x = first; x < min_i64(end, first + period); x++)
             for (int64_t column = x & (period - 1); column < 16; column += period) columns |= 1 << column;
     }

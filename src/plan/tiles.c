@@ -29,18 +29,20 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
            warps = (double)each * blocking->threads / WARP;
 
     // With one round the slowest tile sets the pace, and that is one at a wall.
-    double at_walls = (double)volume(blocking->shape.patch) * (chain->edge_work - chain->work) * (rounds > 1 ? 0.2 : 1);
+    double at_walls =
+        (double)volume(blocking->shape.patch) * (chain->edge_work - chain->work) * (rounds > 1 ? 0.1 : 0.5);
     double instructions = cost->instructions + at_walls + 6;
     double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * cost->shared_cycles);
-    double waiting = rounds * (cost->latency + fmax(instructions, 4.0 * chain->work));
-    double step_cycles = fmax(busy, waiting) + 0.4 * fmin(busy, rounds * cost->latency + warps * cost->shared_cycles);
+    double latency = cost->latency + 70.0 * cost->barriers;
+    double waiting = rounds * (latency + fmax(instructions, 4.0 * chain->work));
+    double step_cycles = fmax(busy, waiting) + 0.4 * fmin(busy, rounds * latency + warps * cost->shared_cycles);
 
     double compute = blocking->shape.depth * step_cycles / target->hertz;
     double memory = memory_seconds(problem->plan, traffic_bytes(problem, blocking)) *
-                    (blocking->grain == 1 && blocking->shape.patch[AXIS_X] > 1 ? 2 : 1);
+                    (blocking->grain == 1 && blocking->shape.patch[AXIS_X] > 1 ? 1.4 : 1);
     bool overlaps = rounds > 1 && blocking->blocks_per_processor > 1;
     return (blocks > 1 ? GRID_BARRIER_SECONDS : 0) + rounds * 0.7e-6 +
-           (overlaps ? fmax(compute, memory) + 0.3 * fmin(compute, memory) : compute + memory);
+           (overlaps ? fmax(compute, memory) + 0.5 * fmin(compute, memory) : compute + memory);
 }
 
 static void try_shape(const struct problem *problem, struct shape shape, struct blocking *best) {
@@ -48,16 +50,20 @@ static void try_shape(const struct problem *problem, struct shape shape, struct 
         (volume(shape.patch) > 128 || volume(shape.patch) * problem->chain->work > MOST_UNROLLED_WORK))
         return;
     struct choices depths = depth_choices(problem, 1024);
-    struct blocking candidate = {
-        .shape = shape, .chain = problem->chain, .unroll = volume(shape.patch) * problem->chain->work < 100 ? 4 : 2};
+    struct blocking candidate = {.shape = shape,
+                                 .chain = problem->chain,
+                                 .unroll = problem->chain->work > 60                          ? 1
+                                           : volume(shape.patch) * problem->chain->work < 100 ? 4
+                                                                                              : 2};
     struct team_cost cost;
     if (!plan_team(problem, &candidate, -1, &cost)) return;
-    candidate.blocks_per_processor =
-        blocks_that_fit(problem, &candidate, registers_needed(problem->chain, &shape, &cost));
-    for (int i = 0; i < depths.count && candidate.blocks_per_processor; i++) {
+    for (int i = 0; i < depths.count; i++) {
         candidate.shape.depth = depths.at[i];
-        if (tile_team(problem, &candidate, -1))
-            consider(problem, &candidate, pass_seconds(problem, &candidate, &cost), best);
+        if (!tile_team(problem, &candidate, -1)) return;
+        candidate.blocks_per_processor =
+            blocks_that_fit(problem, &candidate, registers_needed(problem->chain, &shape, &cost));
+        if (!candidate.blocks_per_processor) return;
+        consider(problem, &candidate, pass_seconds(problem, &candidate, &cost), best);
     }
 }
 

@@ -105,7 +105,7 @@ static void try_shape(const struct problem *problem, struct blocking candidate, 
                       struct blocking *best) {
     const struct plan *plan = problem->plan;
     int *patch = candidate.shape.patch;
-    if (patch[AXIS_X] % candidate.unroll || patch[AXIS_X] % 2 || patch[AXIS_Z] % candidate.jam) return;
+    if (patch[AXIS_X] % candidate.unroll || patch[AXIS_Z] % candidate.jam) return;
     for (int value = 0; value < problem->chain->values.count; value++)
         if (max_i64(-lifetimes[value].reads.low[AXIS_X], lifetimes[value].reads.high[AXIS_X]) > patch[AXIS_X]) return;
     if (!tile_row(problem, &candidate) || !tile_by_extent(problem, &candidate, AXIS_Y, patch[AXIS_Y], 1)) return;
@@ -139,7 +139,9 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
     EACH(level, chain->levels) results = max_int(results, level->results.count + level->work / 40);
     int cells = plan->target.vector_registers / 4 / results;
     struct blocking candidate = {.chain = chain, .jam = cells >= 2 && forced->patch[AXIS_Z] % 2 == 0 ? 2 : 1};
-    candidate.unroll = cells >= 8 && forced->patch[AXIS_X] % 4 == 0 ? 4 : cells >= 4 ? 2 : 1;
+    candidate.unroll = cells >= 8 && forced->patch[AXIS_X] % 4 == 0   ? 4
+                       : cells >= 4 && forced->patch[AXIS_X] % 2 == 0 ? 2
+                                                                      : 1;
     find_lifetimes(chain, candidate.jam, lifetimes);
 
     bool is_3d = plan->module->rank == 3;
@@ -156,9 +158,10 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
         for (int axis = 0; axis < AXES; axis++) candidate.shape.patch[axis] = choices[axis].at[picks[axis]];
         try_shape(problem, candidate, lifetimes, best);
     } while (next_combination(choices, picks, COUNT_OF(choices)));
-    if (!best->chain) return "no strip of an even number of vectors is wider than its halo";
+    if (!best->chain) return "no strip that fits in memory is wider than its halo";
     best->rings = NEW(&plan->arena, struct ring, chain->values.count);
     lay_out(problem, best, lifetimes, best->rings);
+    best->prefetches = plan->footprint > (double)plan->target.cache_bytes;
     best->coordinates_offset = best->scratch_bytes;
     best->scratch_bytes += row_workspace_bytes(plan, best);
     return NULL;

@@ -61,7 +61,7 @@ gstep_status compilation_create(gstep_device *device, struct plan_request reques
         }
         compilation_free(out);
         *out = next;
-        if (out->spill_bytes <= 0 || !out->plan->main || request.forced.patch[AXIS_X]) break;
+        if (out->spill_bytes <= 0 || request.forced.patch[AXIS_X]) break;
     }
     return GSTEP_OK;
 }

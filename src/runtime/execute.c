@@ -38,11 +38,12 @@ static gstep_status allocate_buffers(gstep_simulation *simulation, struct execut
     return allocation_reserve(&executable->workspace, simulation->device, workspace_bytes(plan), false);
 }
 
-gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block, int64_t steps) {
+gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block,
+                                int64_t steps) {
     if (executable->compilation.plan && executable->length_class == length_class(steps)) return GSTEP_OK;
     executable_free(executable);
-    struct plan_request request = {simulation->module, block, &simulation->target, simulation_settings(simulation), steps,
-                                   simulation->forced, 0};
+    struct plan_request request = {
+        simulation->module, block, &simulation->target, simulation_settings(simulation), steps, simulation->forced, 0};
     if (block != simulation->module->step) request.forced = (struct shape){0};
     TRY(compilation_create(simulation->device, request, LOADED, &executable->compilation));
     executable->length_class = length_class(steps);

@@ -43,8 +43,8 @@ static gstep_status explain_in(struct arena *arena, gstep_program *program, cons
     gstep_device imagined, *device;
     enum readiness readiness;
     struct target target;
-    
-    struct plan_request request = {.target = &target,  .steps = steps};
+
+    struct plan_request request = {.target = &target, .steps = steps};
     TRY(find_target(target_name, &imagined, &device, &readiness));
     TRY(program_module(program, options->real, options->strict, &request.module));
     TRY(apply_options(device, options, request.module->rank, &target, &request.forced));

@@ -40,7 +40,7 @@ static gstep_status evaluate_directly(gstep_simulation *simulation, const struct
 
 static gstep_status run_block(gstep_simulation *simulation, const struct loop *block, struct executable *executable,
                               int64_t steps, gstep_report *report) {
-    
+
     struct arena arena = {0};
     struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
     bool is_compiled = simulation->device->backend->load;

@@ -72,7 +72,8 @@ void history_free(struct history *history);
 /* execute.c */
 
 // Does nothing if the executable already suits the run.
-gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block, int64_t steps);
+gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block,
+                                int64_t steps);
 gstep_status executable_run(gstep_simulation *simulation, struct executable *executable, struct evaluator *evaluator,
                             int64_t last_step, bool *stopped);
 void executable_free(struct executable *executable);

@@ -51,8 +51,8 @@ class RandomProgram:
 
     def random_shape(self):
         shape = [self.rng.choice(SIZES[self.rank]) for _ in self.axes]
-        tiny_axes = self.rng.choice([[]] * 7 + [[self.rng.randrange(self.rank)]] * (1 + self.rank) + [range(self.rank)]) if self.rng.random() < 0.6 else []
-        for axis in tiny_axes:
+        chance = self.rng.random()
+        for axis in range(self.rank) if chance < 0.06 else [self.rng.randrange(self.rank)] if chance < 0.3 and self.rank > 1 else []:
             shape[axis] = self.rng.choice(TINY_SIZES)
         return tuple(shape)
 

@@ -30,12 +30,19 @@ SHAPES = {
 SCHEDULES = {"cpu": ["pipeline", "wavefront"], "opencl": ["tiles", "stream"], "cuda": ["tiles", "stream"]}
 
 
+def covers(shape, sizes):
+    patch, team = (map(int, setting.split("=")[1].split("x")) for setting in shape.split(","))
+    return all(cells * threads >= size for cells, threads, size in zip(patch, team, sizes))
+
+
 def choose_shape(case, program, device, schedule, steps, options):
     """A small shape that the schedule accepts, and whether it is 2 or more deep over several tiles."""
     rng = random.Random(case.seed)
     depth, fallback = rng.randint(2, 5), (None, False)
     shapes = rng.sample(SHAPES[schedule, case.rank], len(SHAPES[schedule, case.rank]))
-    for text in [f"{schedule}:depth={d},{shape}" for d in dict.fromkeys([depth, 2]) for shape in shapes] + [schedule]:
+    shapes.sort(key=lambda shape: schedule == "tiles" and covers(shape, case.shape))
+    accepted = 0
+    for text in [f"{schedule}:depth={d},{shape}" for shape in shapes for d in dict.fromkeys([depth, 2])] + [schedule]:
         try:
             plan = program.explain(device, steps, shape=case.shape, schedule=text, **options)
         except capi.Error as error:
@@ -45,7 +52,8 @@ def choose_shape(case, program, device, schedule, steps, options):
         if plan["tiles"] > 1 and plan["depth"] > 1:
             return text, True
         fallback = fallback if fallback[0] else (text, False)
-        if np.prod(case.shape) < 64:
+        accepted += 1
+        if accepted == 2:  # For CUDA, each costs a compilation.
             break
     return fallback
 
@@ -108,7 +116,7 @@ def main(first, count, *devices):
             except AssertionError as error:
                 failures += 1
                 print(error, flush=True)
-            if done % 50 == 0:
+            if done % 20 == 0:
                 print(f"{done} checked, {failures} failed", flush=True)
     for device, schedule in sorted({key[:2] for key in counts}):
         ran, deep, eligible = (counts[device, schedule, outcome] for outcome in ("ran", "deep", "eligible"))

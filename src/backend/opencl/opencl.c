@@ -11,11 +11,12 @@
 
 #define OPENCL_FUNCTIONS(F)                                                                                            \
     F(clGetPlatformIDs)                                                                                                \
-    F(clGetPlatformInfo) F(clGetDeviceIDs) F(clGetDeviceInfo) F(clCreateContext) F(clCreateCommandQueue)               \
-        F(clReleaseCommandQueue) F(clFinish) F(clCreateBuffer) F(clReleaseMemObject) F(clEnqueueFillBuffer)            \
-            F(clEnqueueWriteBuffer) F(clEnqueueReadBuffer) F(clEnqueueCopyBuffer) F(clCreateProgramWithSource)         \
-                F(clBuildProgram) F(clGetProgramBuildInfo) F(clReleaseProgram) F(clCreateKernel) F(clReleaseKernel)    \
-                    F(clSetKernelArg) F(clEnqueueNDRangeKernel)
+    F(clGetPlatformInfo)                                                                                               \
+    F(clGetDeviceIDs) F(clGetDeviceInfo) F(clCreateContext) F(clCreateCommandQueue) F(clReleaseCommandQueue)           \
+        F(clFinish) F(clCreateBuffer) F(clReleaseMemObject) F(clEnqueueFillBuffer) F(clEnqueueWriteBuffer)             \
+            F(clEnqueueReadBuffer) F(clEnqueueCopyBuffer) F(clCreateProgramWithSource) F(clBuildProgram)               \
+                F(clGetProgramBuildInfo) F(clReleaseProgram) F(clCreateKernel) F(clReleaseKernel) F(clSetKernelArg)    \
+                    F(clEnqueueNDRangeKernel)
 
 static struct driver {
 #define DECLARE(name) __typeof__(name) *name;
@@ -257,14 +258,17 @@ static cl_int create_kernel(const struct launch *launch, const char *name, cl_ke
     cl_int result;
     *kernel = cl.clCreateKernel(launch->kernel, name, &result);
     if (!result) result = cl.clSetKernelArg(*kernel, 0, sizeof(cl_mem), &launch->workspace);
-    for (int i = 0; i < launch->plan->buffer_count && !result; i++) result = cl.clSetKernelArg(*kernel, (cl_uint)i + 1, sizeof(cl_mem), &launch->buffers[i].memory);
+    for (int i = 0; i < launch->plan->buffer_count && !result; i++)
+        result = cl.clSetKernelArg(*kernel, (cl_uint)i + 1, sizeof(cl_mem), &launch->buffers[i].memory);
     return result;
 }
 
 // Only the device knows how many passes are left, so batches grow, and few launches are wasted past the end.
-static cl_int enqueue(const gstep_device *device, const struct launch *launch, int passes, cl_kernel control, cl_kernel pass, cl_command_queue queue) {
+static cl_int enqueue(const gstep_device *device, const struct launch *launch, int passes, cl_kernel control,
+                      cl_kernel pass, cl_command_queue queue) {
     const struct plan *plan = launch->plan;
-    size_t threads = (size_t)plan->threads, all_threads = threads * (size_t)min_int(plan->blocks, GROUPS_PER_UNIT * device->target.processors);
+    size_t threads = (size_t)plan->threads,
+           all_threads = threads * (size_t)min_int(plan->blocks, GROUPS_PER_UNIT * device->target.processors);
     int count = min_int(min_int(passes, LARGEST_BATCH), FIRST_BATCH << min_int(launch->number, 16));
     cl_int result = CL_SUCCESS;
     for (int i = 0; i < count && !result; i++) {
@@ -272,7 +276,8 @@ static cl_int enqueue(const gstep_device *device, const struct launch *launch, i
         if (!result) result = cl.clEnqueueNDRangeKernel(queue, pass, 1, NULL, &all_threads, &threads, 0, NULL, NULL);
     }
     if (result) return result;
-    return cl.clEnqueueReadBuffer(queue, launch->workspace, CL_TRUE, state_offset_after(launch, 0), sizeof(word) * (size_t)plan->state_words, launch->state, 0, NULL, NULL);
+    return cl.clEnqueueReadBuffer(queue, launch->workspace, CL_TRUE, state_offset_after(launch, 0),
+                                  sizeof(word) * (size_t)plan->state_words, launch->state, 0, NULL, NULL);
 }
 
 // Each call has its own kernel objects, since setting arguments on a shared one is not safe.
@@ -293,10 +298,11 @@ static gstep_status advance(gstep_device *device, const struct launch *launch, i
     cl_kernel control = NULL, pass = NULL;
     cl_int result = create_kernel(launch, "gridstep_control", &control);
     if (!result) result = create_kernel(launch, "gridstep_pass", &pass);
-    gstep_status status = leave(device, queue, result ? result : enqueue(device, launch, passes, control, pass, queue), "to run a kernel");
+    gstep_status status = leave(device, queue, result ? result : enqueue(device, launch, passes, control, pass, queue),
+                                "to run a kernel");
     if (control) cl.clReleaseKernel(control);
     if (pass) cl.clReleaseKernel(pass);
-return status;
+    return status;
 }
 
 const struct backend opencl_backend = {
