@@ -3,6 +3,7 @@ project(gridstep VERSION 0.1.0 LANGUAGES C)
 
 option(GRIDSTEP_WERROR "Treat warnings as errors" OFF)
 option(GRIDSTEP_TESTS "Build the C tests, which need cmocka" OFF)
+option(GRIDSTEP_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
 set(GRIDSTEP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -22,9 +23,13 @@ if(GRIDSTEP_SANITIZE)
   add_link_options(-fsanitize=${GRIDSTEP_SANITIZE})
 endif()
 
+if(GRIDSTEP_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 find_package(Threads REQUIRED)
-find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
-find_path(OPENCL_INCLUDE CL/cl.h REQUIRED)
+find_path(XXHASH_INCLUDE xxhash.h HINTS ENV CPATH REQUIRED)
+find_path(OPENCL_INCLUDE CL/cl.h HINTS ENV CPATH REQUIRED)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB templates CONFIGURE_DEPENDS src/kernels/*.inc)
@@ -33,11 +38,14 @@ set(embedded ${CMAKE_BINARY_DIR}/generated/kernels/templates)
 add_custom_command(OUTPUT ${embedded}.c BYPRODUCTS ${embedded}.h DEPENDS ${templates} cmake/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DSOURCES=${template_list} -DOUTPUT=${embedded} -P ${CMAKE_SOURCE_DIR}/cmake/embed.cmake)
 
+add_custom_target(templates DEPENDS ${embedded}.c)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(objects OBJECT ${sources} ${embedded}.c)
 target_include_directories(objects PUBLIC include src ${CMAKE_BINARY_DIR}/generated)
 target_include_directories(objects SYSTEM PUBLIC ${XXHASH_INCLUDE} ${OPENCL_INCLUDE})
 target_link_libraries(objects PUBLIC ${system_libraries})
+add_dependencies(objects templates)
 
 add_library(gridstep SHARED $<TARGET_OBJECTS:objects>)
 set_target_properties(gridstep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
@@ -69,6 +77,9 @@ if(MINIZIP_INCLUDE AND MINIZIP_LIBRARY)
 else()
   message(STATUS "minizip was not found, so the command will not write .npz files")
 endif()
+
+add_executable(example_heat examples/heat.c)
+target_link_libraries(example_heat gridstep)
 
 if(GRIDSTEP_TESTS)
   enable_testing()

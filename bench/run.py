@@ -20,7 +20,11 @@ from harness.workloads import Array, Case, cg2d
 
 Peer = Callable[[Case], Iterator[Contender]]
 PEERS: dict[str, dict[str, tuple[Peer, str]]] = {  # Each with the module that it needs.
-    "cuda": {"graph": (by_hand.cuda_graph, "cupy"), "jax": (frameworks.jax_loop, "jax"), "torch": (frameworks.torch_graph, "torch")},
+    "cuda": {
+        "graph": (by_hand.cuda_graph, "cupy"),
+        "jax": (frameworks.jax_loop, "jax"),
+        "torch": (frameworks.torch_graph, "torch"),
+    },
     "cpu": {"openmp": (by_hand.openmp, "numpy")},
 }
 TOLERANCE = 1e-2  # Peers round differently, and thousands of steps of a pattern-forming system amplify that.
@@ -41,14 +45,18 @@ def gridstep(case: Case, device: str, steps: int, schedule: str | None = None) -
 
     reset()
     report = simulation.run(steps)
-    return Contender(f"{report.schedule.decode()} {report.depth}", lambda: simulation.run(steps), first_field, steps, reset)
+    return Contender(
+        f"{report.schedule.decode()} {report.depth}", lambda: simulation.run(steps), first_field, steps, reset
+    )
 
 
 def time_gridstep(case: Case, device: str) -> tuple[float, str]:
     """The result must have the bits that the plain schedule gives."""
     contender = gridstep(case, device, case.steps)
     seconds = contender.seconds()
-    if case.step is not cg2d and not np.array_equal(contender.first_field(), gridstep(case, device, case.steps, "plain").first_field()):
+    if case.step is not cg2d and not np.array_equal(
+        contender.first_field(), gridstep(case, device, case.steps, "plain").first_field()
+    ):
         raise RuntimeError(f"{case.name}: the default schedule and the plain one differ")
     return seconds, contender.label
 
@@ -67,14 +75,19 @@ def time_peer(peer: Peer, case: Case, device: str, all_compiled: Any, turn: Any)
     with turn:
         seconds, best = min(((contender.seconds(3), contender) for contender in contenders), key=lambda pair: pair[0])
         got, expected = best.first_field(), gridstep(case, device, best.checked_steps).first_field()
-        error = np.linalg.norm(np.subtract(got, expected, dtype=np.float32)) / np.linalg.norm(expected.astype(np.float32))
+        error = np.linalg.norm(np.subtract(got, expected, dtype=np.float32)) / np.linalg.norm(
+            expected.astype(np.float32)
+        )
     if not error <= TOLERANCE:
         raise RuntimeError(f"{case.name}: {peer.__name__} ({best.label}) differs from gridstep by {error:.2g}")
     return seconds
 
 
 def time_peer_on_all(peer: Peer, cases: list[Case], device: str) -> list[float | None]:
-    context, group_size = multiprocessing.get_context("spawn"), len(os.sched_getaffinity(0)) if device.startswith("cuda") else 1
+    context, group_size = (
+        multiprocessing.get_context("spawn"),
+        len(os.sched_getaffinity(0)) if device.startswith("cuda") else 1,
+    )
     times = []
     for first in range(0, len(cases), group_size):
         group = cases[first : first + group_size]
@@ -114,5 +127,7 @@ def main() -> None:
             cells.append(f"{1e6 * other / case.steps:.4g} ({other / seconds:.1f}x)" if other else "")
         if arguments.odd:
             odd = nearby_odd(case)
-            cells.append(f"{time_gridstep(odd, arguments.device)[0] / odd.steps / math.prod(odd.shape) / per_cell - 1:+.0%}")
+            cells.append(
+                f"{time_gridstep(odd, arguments.device)[0] / odd.steps / math.prod(odd.shape) / per_cell - 1:+.0%}"
+            )
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -126,7 +126,9 @@ def upload(device: Handle, data: Array) -> Handle:
     return array
 
 
-def make_options(shape: Sequence[int] = (), real: str | None = None, schedule: str | None = None, **rest: Any) -> Options:
+def make_options(
+    shape: Sequence[int] = (), real: str | None = None, schedule: str | None = None, **rest: Any
+) -> Options:
     return Options(len(shape), tuple(shape), TYPES.index(real), schedule.encode() if schedule else None, **rest)
 
 
@@ -139,7 +141,11 @@ class Program(Handle):
 
     def explain(self, target: str, steps: int, **options: Any) -> dict[str, Any]:
         out = Explanation()
-        check(library.gstep_explain(self, target.encode(), c.byref(make_options(**options)), c.c_int64(steps), c.byref(out)))
+        check(
+            library.gstep_explain(
+                self, target.encode(), c.byref(make_options(**options)), c.c_int64(steps), c.byref(out)
+            )
+        )
         values = {field[0]: getattr(out, field[0]) for field in out._fields_}
         library.gstep_explanation_free(c.byref(out))
         return {name: value.decode() if isinstance(value, bytes) else value for name, value in values.items()}
@@ -152,13 +158,17 @@ def example(name: str) -> Program:
 class Simulation(Handle):
     """`inputs` gives arrays for fields and tables, and numbers for parameters and scalars."""
 
-    def __init__(self, program: Program, device_name: str, inputs: Mapping[str, Any] | None = None, **options: Any) -> None:
+    def __init__(
+        self, program: Program, device_name: str, inputs: Mapping[str, Any] | None = None, **options: Any
+    ) -> None:
         self.program, inputs = program, inputs or {}
         device = open_device(device_name)
         arrays = {name: upload(device, data) for name, data in inputs.items() if np.ndim(data)}
         bindings = (Binding * len(arrays))(*(Binding(name.encode(), a._as_parameter_) for name, a in arrays.items()))
         settings = c.byref(make_options(**options))
-        super().__init__("simulation", library.gstep_simulation_create, program, device, bindings, len(arrays), settings)
+        super().__init__(
+            "simulation", library.gstep_simulation_create, program, device, bindings, len(arrays), settings
+        )
         for name in inputs.keys() - arrays.keys():
             self[name] = inputs[name]
 

@@ -3,6 +3,7 @@
 With NumPy they are the reference results; with JAX or PyTorch they are the peers.
 A step takes (lib, state) and returns the next state; state is a tuple of arrays.
 """
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +42,9 @@ class Lib:
             return self.xp.where(mask, formula(self.at), old)
 
         def box(offset: Sequence[int]) -> tuple[slice, ...]:
-            return tuple(slice(lo + o, lo + o + max(n - lo - hi, 0)) for n, (lo, hi), o in zip(old.shape, margins, offset))
+            return tuple(
+                slice(lo + o, lo + o + max(n - lo - hi, 0)) for n, (lo, hi), o in zip(old.shape, margins, offset)
+            )
 
         value, here = formula(lambda a, *offset: a[box(offset)]), box([0] * old.ndim)
         if hasattr(old, "at"):
@@ -77,16 +80,23 @@ def heat3d(lib: Lib, s: State) -> State:
 def gray_scott(lib: Lib, s: State) -> State:
     u, v = s
     uvv = u * v * v
-    return (u + (0.16 * (cross2(lib.at, u) - 4 * u) - uvv + 0.06 * (1 - u)),
-            v + (0.08 * (cross2(lib.at, v) - 4 * v) + uvv - 0.122 * v))
+    return (
+        u + (0.16 * (cross2(lib.at, u) - 4 * u) - uvv + 0.06 * (1 - u)),
+        v + (0.08 * (cross2(lib.at, v) - 4 * v) + uvv - 0.122 * v),
+    )
 
 
 def fdtd2d(lib: Lib, s: State) -> State:
     ex, ey, hz = s
     ey = lib.inside(ey, [(1, 0), (0, 0)], lambda r: r(ey, 0, 0) - 0.5 * (r(hz, 0, 0) - r(hz, -1, 0)))
     ex = lib.inside(ex, [(0, 0), (1, 0)], lambda r: r(ex, 0, 0) - 0.5 * (r(hz, 0, 0) - r(hz, 0, -1)))
-    return ex, ey, lib.inside(hz, [(0, 1)] * 2, lambda r: r(hz, 0, 0) - 0.7 * (
-        r(ex, 0, 1) - r(ex, 0, 0) + r(ey, 1, 0) - r(ey, 0, 0)))
+    return (
+        ex,
+        ey,
+        lib.inside(
+            hz, [(0, 1)] * 2, lambda r: r(hz, 0, 0) - 0.7 * (r(ex, 0, 1) - r(ex, 0, 0) + r(ey, 1, 0) - r(ey, 0, 0))
+        ),
+    )
 
 
 def life(lib: Lib, s: State) -> State:
@@ -108,8 +118,17 @@ def wave3d(lib: Lib, s: State) -> State:
     return lib.inside(u, [(4, 4)] * 3, formula), u, speed
 
 
-D2Q9 = [(0, 0, 4 / 9), (0, 1, 1 / 9), (1, 0, 1 / 9), (0, -1, 1 / 9), (-1, 0, 1 / 9),
-        (1, 1, 1 / 36), (1, -1, 1 / 36), (-1, -1, 1 / 36), (-1, 1, 1 / 36)]
+D2Q9 = [
+    (0, 0, 4 / 9),
+    (0, 1, 1 / 9),
+    (1, 0, 1 / 9),
+    (0, -1, 1 / 9),
+    (-1, 0, 1 / 9),
+    (1, 1, 1 / 36),
+    (1, -1, 1 / 36),
+    (-1, -1, 1 / 36),
+    (-1, 1, 1 / 36),
+]
 
 
 def lbm2d(lib: Lib, s: State) -> State:

@@ -26,7 +26,12 @@ def jax_loop(case: Case) -> Iterator[Contender]:
             return jax.lax.optimization_barrier(state) if unroll > 2 else state
 
         loop = jax.jit(functools.partial(jax.lax.fori_loop, 0, case.steps, body, unroll=unroll))
-        return Contender(f"{style}, unroll {unroll}", lambda: jax.block_until_ready(loop(start)), lambda: np.asarray(loop(start)[0]), case.steps)
+        return Contender(
+            f"{style}, unroll {unroll}",
+            lambda: jax.block_until_ready(loop(start)),
+            lambda: np.asarray(loop(start)[0]),
+            case.steps,
+        )
 
     return (contender(style, unroll) for style in STYLES for unroll in (1, 2, 8))
 

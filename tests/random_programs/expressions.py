@@ -9,8 +9,21 @@ from .model import DTYPES, Expression, combine, converted, extreme, pad, shifted
 FLOATS, INTEGERS = ["f32", "f64"], ["i32", "i64", "u32"]
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 BITWISE = {"&": operator.and_, "|": operator.or_}
-COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
-NARROWER = {"f32": ["i32", "u8", "bool"], "f64": ["f32", "i64", "u32"], "i32": ["u8", "bool"], "i64": ["i32", "u32", "u8"], "u32": ["u32"]}
+COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+NARROWER = {
+    "f32": ["i32", "u8", "bool"],
+    "f64": ["f32", "i64", "u32"],
+    "i32": ["u8", "bool"],
+    "i64": ["i32", "u32", "u8"],
+    "u32": ["u32"],
+}
 POSITION_PAD = 12
 
 
@@ -28,7 +41,11 @@ class Expressions:
         return tuple(distances)
 
     def maybe_shifted(self, operand, chance):
-        return shifted(operand, self.offset()) if operand.reach < self.longest_shift + 1 and self.rng.random() < chance else operand
+        return (
+            shifted(operand, self.offset())
+            if operand.reach < self.longest_shift + 1 and self.rng.random() < chance
+            else operand
+        )
 
     def position(self):
         name, element_type, rules = self.rng.choice(self.indexable)
@@ -36,7 +53,9 @@ class Expressions:
 
         def value(state, offset):
             width = POSITION_PAD + 5
-            return pad(state.values[name], rules, [width] * len(rules))[tuple(index.value(state, offset) + width for index in indices)]
+            return pad(state.values[name], rules, [width] * len(rules))[
+                tuple(index.value(state, offset) + width for index in indices)
+            ]
 
         whole = combine(f"{name}({', '.join(['{}'] * len(indices))})", element_type, lambda *_: 0, *indices)
         return Expression(whole.text, element_type, value, whole.unruled, whole.reach)
@@ -67,7 +86,9 @@ class Expressions:
         chance = self.rng.random()
         if chance < 0.25:
             return self.plain(wanted)
-        return silently(self.leaf(self.rng.choice(NARROWER[wanted])), wanted) if chance < 0.32 else self.of(wanted, depth)
+        return (
+            silently(self.leaf(self.rng.choice(NARROWER[wanted])), wanted) if chance < 0.32 else self.of(wanted, depth)
+        )
 
     def binary(self, table, wanted, depth, result=None):
         symbol = self.rng.choice(sorted(table))
@@ -78,13 +99,20 @@ class Expressions:
     def condition(self, depth):
         chance = self.rng.random()
         if chance < 0.5:
-            return self.binary(COMPARISONS, self.rng.choice([a.type for a in self.arrays if a.type in NARROWER] or ["i32"]), depth, "bool")
+            return self.binary(
+                COMPARISONS,
+                self.rng.choice([a.type for a in self.arrays if a.type in NARROWER] or ["i32"]),
+                depth,
+                "bool",
+            )
         if chance < 0.65:
             index = self.rng.choice([number for number in self.numbers if number.type == "i64"])
             return combine("bool({} % 3 == 1)", "bool", lambda i: i % 3 == 1, index)
         if chance < 0.75:
             return combine("(not {})", "bool", np.logical_not, self.of("bool", depth))
-        pattern, function = self.rng.choice([("({} and {})", np.logical_and), ("({} or {})", np.logical_or), ("xor({}, {})", np.logical_xor)])
+        pattern, function = self.rng.choice(
+            [("({} and {})", np.logical_and), ("({} or {})", np.logical_or), ("xor({}, {})", np.logical_xor)]
+        )
         return combine(pattern, "bool", function, self.of("bool", depth), self.of("bool", depth))
 
     def float_special(self, wanted, depth):
@@ -96,7 +124,13 @@ class Expressions:
             symbol, function = self.rng.choice([("//", np.floor_divide), ("%", np.mod)])
             return combine(f"({{}} {symbol} -0.75)", wanted, lambda p: function(p, one * -0.75), a)
         pattern, function = self.rng.choice(
-            [("sqrt(abs({}))", lambda p: np.sqrt(abs(p))), ("({}**3)", lambda p: p * p * p), ("round({})", np.rint), ("ceil({})", np.ceil), ("sign({})", np.sign)]
+            [
+                ("sqrt(abs({}))", lambda p: np.sqrt(abs(p))),
+                ("({}**3)", lambda p: p * p * p),
+                ("round({})", np.rint),
+                ("ceil({})", np.ceil),
+                ("sign({})", np.sign),
+            ]
         )
         return combine(pattern, wanted, function, a)
 
@@ -108,7 +142,13 @@ class Expressions:
             return self.binary(BITWISE, wanted, depth)
         if choice == 2:
             symbol, function = self.rng.choice([("<<", np.left_shift), (">>", np.right_shift)])
-            return combine(f"({{}} {symbol} {{}} % 70)", wanted, lambda p, q: function(p, q % 70), self.of(wanted, depth), self.of(wanted, 0))
+            return combine(
+                f"({{}} {symbol} {{}} % 70)",
+                wanted,
+                lambda p, q: function(p, q % 70),
+                self.of(wanted, depth),
+                self.of(wanted, 0),
+            )
         return combine("(~{})", wanted, np.invert, self.of(wanted, depth))
 
     def of(self, wanted, depth):
@@ -127,10 +167,23 @@ class Expressions:
         elif chance < 0.66:
             result = self.binary(ARITHMETIC, wanted, depth)
         elif chance < 0.74:
-            result = combine("({1} if {0} else {2})", wanted, np.where, self.of("bool", depth), self.of(wanted, depth), self.partner(wanted, depth))
+            result = combine(
+                "({1} if {0} else {2})",
+                wanted,
+                np.where,
+                self.of("bool", depth),
+                self.of(wanted, depth),
+                self.partner(wanted, depth),
+            )
         elif chance < 0.8:
             name = self.rng.choice(["minimum", "maximum"])
-            result = combine(f"{name}({{}}, {{}})", wanted, lambda p, q: extreme(getattr(np, name), p, q), self.of(wanted, depth), self.partner(wanted, depth))
+            result = combine(
+                f"{name}({{}}, {{}})",
+                wanted,
+                lambda p, q: extreme(getattr(np, name), p, q),
+                self.of(wanted, depth),
+                self.partner(wanted, depth),
+            )
         elif chance < 0.84:
             result = combine("(-{})", wanted, np.negative, self.of(wanted, depth))
         else:

@@ -5,7 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-DTYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64, "u32": np.uint32, "u8": np.uint8, "bool": np.bool_}
+DTYPES = {
+    "f32": np.float32,
+    "f64": np.float64,
+    "i32": np.int32,
+    "i64": np.int64,
+    "u32": np.uint32,
+    "u8": np.uint8,
+    "bool": np.bool_,
+}
 PAD_MODES = {"periodic": "wrap", "symmetric": "symmetric", "reflect": "reflect", "edge": "edge", None: "edge"}
 
 
@@ -14,7 +22,9 @@ def pad(array, rules, widths):
     for axis, (sides, width) in enumerate(zip(rules, widths)):
         amounts = [(width, width) if other == axis else (0, 0) for other in range(array.ndim)]
         low, high = (
-            np.pad(array, amounts, PAD_MODES[rule]) if rule is None or isinstance(rule, str) else np.pad(array, amounts, constant_values=rule)
+            np.pad(array, amounts, PAD_MODES[rule])
+            if rule is None or isinstance(rule, str)
+            else np.pad(array, amounts, constant_values=rule)
             for rule in sides
         )
         array = np.concatenate([np.split(low, [width], axis)[0], np.split(high, [width], axis)[1]], axis)
@@ -27,7 +37,12 @@ def philox(counter, key):
     for i in range(10):
         first, second = a * np.uint64(0xD2511F53), c * np.uint64(0xCD9E8D57)
         key0, key1 = np.uint64((key[0] + i * 0x9E3779B9) % 2**32), np.uint64((key[1] + i * 0xBB67AE85) % 2**32)
-        a, b, c, d = (second >> np.uint64(32)) ^ b ^ key0, second & low, (first >> np.uint64(32)) ^ d ^ key1, first & low
+        a, b, c, d = (
+            (second >> np.uint64(32)) ^ b ^ key0,
+            second & low,
+            (first >> np.uint64(32)) ^ d ^ key1,
+            first & low,
+        )
     return a, b, c, d
 
 
@@ -43,7 +58,11 @@ def cast(values, to):
     limits, values = np.iinfo(dtype), values.astype(np.float64)
     fits = (values >= limits.min) & (values < float(limits.max + 1))
     result = np.where(fits, values, 0).astype(dtype)
-    return np.where(values < limits.min, dtype.type(limits.min), np.where(values >= float(limits.max + 1), dtype.type(limits.max), result))
+    return np.where(
+        values < limits.min,
+        dtype.type(limits.min),
+        np.where(values >= float(limits.max + 1), dtype.type(limits.max), result),
+    )
 
 
 def extreme(choose, a, b):
@@ -93,7 +112,13 @@ def combine(pattern, result_type, function, *operands):
         return np.asarray(function(*(operand.value(state, offset) for operand in operands))).astype(DTYPES[result_type])
 
     unruled = frozenset().union(*(operand.unruled for operand in operands))
-    return Expression(pattern.format(*(operand.text for operand in operands)), result_type, value, unruled, max(operand.reach for operand in operands))
+    return Expression(
+        pattern.format(*(operand.text for operand in operands)),
+        result_type,
+        value,
+        unruled,
+        max(operand.reach for operand in operands),
+    )
 
 
 def shifted(operand, by):
@@ -101,7 +126,9 @@ def shifted(operand, by):
         return operand.value(state, tuple(a + b for a, b in zip(offset, by)))
 
     unruled = frozenset((axis, distance + by[axis]) for axis, distance in operand.unruled)
-    return Expression(f"{operand.text}[{', '.join(map(str, by))}]", operand.type, value, unruled, operand.reach + max(map(abs, by)))
+    return Expression(
+        f"{operand.text}[{', '.join(map(str, by))}]", operand.type, value, unruled, operand.reach + max(map(abs, by))
+    )
 
 
 def converted(operand, to):

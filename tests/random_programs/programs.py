@@ -10,7 +10,11 @@ from .expressions import FLOATS, Expressions
 from .model import DTYPES, Expression, State, combine, uniform
 
 TYPES = ["f32"] * 6 + ["f64"] * 2 + ["i32"] * 2 + ["i64", "u32", "u8", "bool"]
-SIZES = {1: [131, 255, 256, 257, 509, 1000, 1023, 1025], 2: [31, 32, 33, 47, 63, 64, 65, 67, 100, 127, 129], 3: [13, 16, 17, 23, 31, 32, 33]}
+SIZES = {
+    1: [131, 255, 256, 257, 509, 1000, 1023, 1025],
+    2: [31, 32, 33, 47, 63, 64, 65, 67, 100, 127, 129],
+    3: [13, 16, 17, 23, 31, 32, 33],
+}
 TINY_SIZES = [1, 1, 2, 2, 3, 5, 7]
 
 
@@ -27,7 +31,9 @@ def rule_text(rule):
 def slice_text(part):
     if isinstance(part, int):
         return str(part)
-    return ":".join("" if bound is None else str(bound) for bound in (part.start, part.stop, part.step)).removesuffix(":")
+    return ":".join("" if bound is None else str(bound) for bound in (part.start, part.stop, part.step)).removesuffix(
+        ":"
+    )
 
 
 class RandomProgram:
@@ -52,7 +58,13 @@ class RandomProgram:
     def random_shape(self):
         shape = [self.rng.choice(SIZES[self.rank]) for _ in self.axes]
         chance = self.rng.random()
-        for axis in range(self.rank) if chance < 0.06 else [self.rng.randrange(self.rank)] if chance < 0.3 and self.rank > 1 else []:
+        for axis in (
+            range(self.rank)
+            if chance < 0.06
+            else [self.rng.randrange(self.rank)]
+            if chance < 0.3 and self.rank > 1
+            else []
+        ):
             shape[axis] = self.rng.choice(TINY_SIZES)
         return tuple(shape)
 
@@ -80,10 +92,15 @@ class RandomProgram:
 
     def declare_field(self, element_type):
         name = self.new_name("f")
-        rules = [("periodic",) * 2 if wraps else (None, None) if self.rng.random() < 0.25 else self.sides(element_type) for wraps in self.periodic]
+        rules = [
+            ("periodic",) * 2 if wraps else (None, None) if self.rng.random() < 0.25 else self.sides(element_type)
+            for wraps in self.periodic
+        ]
         self.declare_array("field", name, element_type, self.axes, rules, self.shape)
         unruled = frozenset((axis, 0) for axis, sides in enumerate(rules) if sides[0] is None)
-        self.fields[name] = Expression(name, element_type, lambda state, offset: state.read(state.values[name], rules, offset), unruled)
+        self.fields[name] = Expression(
+            name, element_type, lambda state, offset: state.read(state.values[name], rules, offset), unruled
+        )
         self.make.arrays.append(self.fields[name])
         if not unruled and self.rng.random() < 0.06:
             self.make.indexable.append((name, element_type, rules))
@@ -92,14 +109,20 @@ class RandomProgram:
         self.lines.append(f"{keyword} {name} = {value * 2}")
         self.inputs[name] = value
         number_type = "f64" if isinstance(value, float) else "i64"
-        self.make.numbers.append(Expression(name, number_type, lambda state, _: DTYPES[number_type](state.values[name])))
+        self.make.numbers.append(
+            Expression(name, number_type, lambda state, _: DTYPES[number_type](state.values[name]))
+        )
 
     def declare(self):
         rng, usual = self.rng, self.rng.choice(TYPES)
         for _ in range(rng.choice([1, 1, 2, 2, 3, 4])):
             self.declare_field(usual if rng.random() < 0.7 else rng.choice(TYPES))
         if rng.random() < 0.2:
-            name, element_type, shape = self.new_name("table"), rng.choice(TYPES), [rng.randint(1, 9) for _ in range(rng.randint(1, 2))]
+            name, element_type, shape = (
+                self.new_name("table"),
+                rng.choice(TYPES),
+                [rng.randint(1, 9) for _ in range(rng.randint(1, 2))],
+            )
             rules = [("periodic",) * 2 if rng.random() < 0.2 else self.sides(element_type) for _ in shape]
             self.declare_array("table", name, element_type, ["i", "j"][: len(shape)], rules, shape)
             self.make.indexable.append((name, element_type, rules))
@@ -109,7 +132,9 @@ class RandomProgram:
         self.declare_number("scalar", "tally", 1)
         self.make.numbers.append(Expression("step", "i64", lambda state, _: np.int64(state.step)))
         for axis, name in enumerate(self.axes):
-            self.make.numbers.append(Expression(name, "i64", lambda state, offset, axis=axis: state.index(axis, offset)))
+            self.make.numbers.append(
+                Expression(name, "i64", lambda state, offset, axis=axis: state.index(axis, offset))
+            )
 
     # Regions
 
@@ -147,7 +172,9 @@ class RandomProgram:
             return rng.choice(alike)
         value = self.make.of(old.type, rng.randint(1, 3))
         if old.type in FLOATS:  # Chaotic but bounded, so that a wrong cell neither fades nor drowns in NaN.
-            return combine("wrap({} + {})", old.type, lambda a, b: (a + b) - np.floor(a + b), value, self.make.leaf(old.type))
+            return combine(
+                "wrap({} + {})", old.type, lambda a, b: (a + b) - np.floor(a + b), value, self.make.leaf(old.type)
+            )
         if old.type == "bool":
             return combine("xor({}, {})", "bool", np.logical_xor, value, self.make.leaf("bool"))
         return combine(f"{old.type}({{}} + {{}})", old.type, np.add, value, self.make.leaf(old.type))
@@ -173,7 +200,9 @@ class RandomProgram:
             value = Expression("uniform()", "f32", None)
 
             def act(state):
-                state.values[name] = functools.partial(state.read, uniform(self.shape, self.seed, state.step, state.draws), rules)
+                state.values[name] = functools.partial(
+                    state.read, uniform(self.shape, self.seed, state.step, state.draws), rules
+                )
                 state.draws += 1
         else:
             value = self.make.of(self.rng.choice(self.make.arrays).type, self.rng.randint(0, 2))
@@ -194,12 +223,24 @@ class RandomProgram:
             return f"sum({operand})", "sum", lambda state: self.whole(value, state)[region or ...].sum(dtype=np.float64)
         if value.type == "bool" and self.rng.random() < 0.5:
             name = self.rng.choice(["any", "all"])
-            return f"({name}({operand}) + 0)", "i64", lambda state: np.int64(getattr(np, name)(self.whole(value, state)[region or ...]))
+            return (
+                f"({name}({operand}) + 0)",
+                "i64",
+                lambda state: np.int64(getattr(np, name)(self.whole(value, state)[region or ...])),
+            )
         if value.type == "bool" or is_empty or (value.type not in FLOATS and self.rng.random() < 0.5):
             counted = combine("({} > 0.5)", "bool", lambda a: a > 0.5, value) if value.type in FLOATS else value
-            return f"sum({counted.text}{self.subscript(region)})", "i64", lambda state: self.whole(counted, state)[region or ...].sum(dtype=np.int64)
+            return (
+                f"sum({counted.text}{self.subscript(region)})",
+                "i64",
+                lambda state: self.whole(counted, state)[region or ...].sum(dtype=np.int64),
+            )
         name, plain = self.rng.choice(["min", "max"]), "f64" if value.type in FLOATS else "i64"
-        return f"({name}({operand}) + 0)", plain, lambda state: DTYPES[plain](getattr(np, name)(self.whole(value, state)[region or ...])) + 0
+        return (
+            f"({name}({operand}) + 0)",
+            plain,
+            lambda state: DTYPES[plain](getattr(np, name)(self.whole(value, state)[region or ...])) + 0,
+        )
 
     def scalar_update(self):
         if not self.reduces:
@@ -224,10 +265,15 @@ class RandomProgram:
 
         unruled = frozenset((axis, 0) for axis in range(self.rank) if axis not in axes and not self.periodic[axis])
         self.make.arrays.append(Expression(name, plain, lambda state, offset: state.values[name](offset), unruled))
-        return [f"let {name} = {plain}({function}({source.text}, {', '.join(self.axes[axis] for axis in axes)}) + 0)"], act
+        return [
+            f"let {name} = {plain}({function}({source.text}, {', '.join(self.axes[axis] for axis in axes)}) + 0)"
+        ], act
 
     def record(self):
-        name, every = self.new_name("r"), self.rng.choice([1, 3, 4, 5, 7] if self.reduces else [1, 3, 3, 4, 4, 5, 5, 7, 7])
+        name, every = (
+            self.new_name("r"),
+            self.rng.choice([1, 3, 4, 5, 7] if self.reduces else [1, 3, 3, 4, 4, 5, 5, 7, 7]),
+        )
         if self.reduces:
             text, kind, compute = self.reduction(may_round=True)
             self.float_sums |= {name} if kind == "sum" else set()
@@ -248,7 +294,9 @@ class RandomProgram:
         if self.rng.random() >= chance:
             return lambda *_: False
         every = self.rng.randint(1, 4)
-        text, _, compute = self.reduction(False) if self.reduces else ("(tally + step)", None, lambda s: s.values["tally"] + s.step)
+        text, _, compute = (
+            self.reduction(False) if self.reduces else ("(tally + step)", None, lambda s: s.values["tally"] + s.step)
+        )
         lines.append(f"until {text} % 5 >= 4 every {every}")
         return lambda state, number: number % every == 0 and compute(state) % 5 >= 4
 
@@ -302,4 +350,8 @@ class RandomProgram:
                 state.step += 1
                 if stops:
                     break
-        return {name: state.values[name] for name in [*self.fields, "time", "tally"]} | state.records | {"step": state.step}
+        return (
+            {name: state.values[name] for name in [*self.fields, "time", "tally"]}
+            | state.records
+            | {"step": state.step}
+        )

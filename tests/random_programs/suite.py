@@ -22,10 +22,33 @@ SHAPES = {
     ("wavefront", 2): ["patch=4x2,team=3x1", "patch=3x4,team=2x1", "patch=2x8,team=2x1", "patch=1x6,team=4x1"],
     ("wavefront", 3): ["patch=2x16x2,team=2x1x1", "patch=1x24x4,team=2x1x1", "patch=2x48x8,team=2x1x1"],
     ("tiles", 1): ["patch=2,team=32", "patch=4,team=32", "patch=1,team=64", "patch=1,team=256", "patch=2,team=256"],
-    ("tiles", 2): ["patch=4x1,team=8x32", "patch=2x2,team=16x16", "patch=3x4,team=8x8", "patch=1x1,team=32x32", "patch=8x2,team=8x32", "patch=4x4,team=16x16"],
-    ("tiles", 3): ["patch=2x2x2,team=8x8x4", "patch=4x4x2,team=4x4x16", "patch=3x3x4,team=8x8x4", "patch=4x4x4,team=8x8x4"],
-    ("stream", 2): ["patch=1x1,team=2x32", "patch=1x2,team=3x32", "patch=1x4,team=2x32", "patch=1x1,team=2x64", "patch=1x1,team=2x256"],
-    ("stream", 3): ["patch=1x2x2,team=2x16x16", "patch=1x1x1,team=2x16x32", "patch=1x4x1,team=3x8x32", "patch=1x4x4,team=2x16x16"],
+    ("tiles", 2): [
+        "patch=4x1,team=8x32",
+        "patch=2x2,team=16x16",
+        "patch=3x4,team=8x8",
+        "patch=1x1,team=32x32",
+        "patch=8x2,team=8x32",
+        "patch=4x4,team=16x16",
+    ],
+    ("tiles", 3): [
+        "patch=2x2x2,team=8x8x4",
+        "patch=4x4x2,team=4x4x16",
+        "patch=3x3x4,team=8x8x4",
+        "patch=4x4x4,team=8x8x4",
+    ],
+    ("stream", 2): [
+        "patch=1x1,team=2x32",
+        "patch=1x2,team=3x32",
+        "patch=1x4,team=2x32",
+        "patch=1x1,team=2x64",
+        "patch=1x1,team=2x256",
+    ],
+    ("stream", 3): [
+        "patch=1x2x2,team=2x16x16",
+        "patch=1x1x1,team=2x16x32",
+        "patch=1x4x1,team=3x8x32",
+        "patch=1x4x4,team=2x16x16",
+    ],
 }
 SCHEDULES = {"cpu": ["pipeline", "wavefront"], "opencl": ["tiles", "stream"], "cuda": ["tiles", "stream"]}
 
@@ -94,7 +117,12 @@ def check_program(seed, devices):
                 counts[device, schedule, "deep"] += is_deep and not case.has_reduction
             for schedule, text in schedules.items():
                 for runs in [[2 * half], [half, half]] if text else []:
-                    compare(case, results_of(case, program, device, runs, schedule=text, **options), expected, f"{device} {text} {runs}")
+                    compare(
+                        case,
+                        results_of(case, program, device, runs, schedule=text, **options),
+                        expected,
+                        f"{device} {text} {runs}",
+                    )
                 counts[device, schedule, "ran"] += text is not None
     except (AssertionError, capi.Error) as error:
         raise AssertionError(f"seed {seed}, shape {case.shape}, {options}:\n{case.source}{error}") from None
@@ -103,14 +131,20 @@ def check_program(seed, devices):
 
 def shortfalls(counts):
     """The blocked schedules that ran under 80% of the reduction-free programs deep and over several tiles."""
-    return [key[:2] for key, eligible in counts.items() if key[2] == "eligible" and counts[*key[:2], "deep"] < 0.8 * eligible]
+    return [
+        key[:2]
+        for key, eligible in counts.items()
+        if key[2] == "eligible" and counts[*key[:2], "deep"] < 0.8 * eligible
+    ]
 
 
 def main(first, count, *devices):
     counts, failures = collections.Counter(), 0
     with concurrent.futures.ProcessPoolExecutor(int(os.environ.get("JOBS", os.cpu_count()))) as pool:
         check = functools.partial(check_program, devices=devices)
-        for done, job in enumerate([pool.submit(check, seed) for seed in range(int(first), int(first) + int(count))], 1):
+        for done, job in enumerate(
+            [pool.submit(check, seed) for seed in range(int(first), int(first) + int(count))], 1
+        ):
             try:
                 counts += job.result()
             except AssertionError as error:
@@ -120,7 +154,10 @@ def main(first, count, *devices):
                 print(f"{done} checked, {failures} failed", flush=True)
     for device, schedule in sorted({key[:2] for key in counts}):
         ran, deep, eligible = (counts[device, schedule, outcome] for outcome in ("ran", "deep", "eligible"))
-        print(f"{device} {schedule}: ran {ran}" + (f"; {deep} of {eligible} reduction-free ones deep over several tiles" if eligible else ""))
+        print(
+            f"{device} {schedule}: ran {ran}"
+            + (f"; {deep} of {eligible} reduction-free ones deep over several tiles" if eligible else "")
+        )
     print(f"{int(count) - failures} passed, {failures} failed")
     return bool(failures or shortfalls(counts))
 

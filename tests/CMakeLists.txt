@@ -1,0 +1,34 @@
+find_path(CMOCKA_INCLUDE cmocka.h HINTS ENV CPATH REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka HINTS ENV LIBRARY_PATH REQUIRED)
+
+file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
+foreach(source IN LISTS api_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} api/support.c)
+  target_include_directories(${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE})
+  target_link_libraries(${name} gridstep_static ${CMOCKA_LIBRARY} Threads::Threads m)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "LOCPATH=${CMAKE_CURRENT_BINARY_DIR}/locales")
+endforeach()
+
+# A locale with a decimal comma.
+add_custom_command(OUTPUT locales/de_DE/LC_NUMERIC
+  COMMAND ${CMAKE_COMMAND} -E make_directory locales
+  COMMAND localedef -i de_DE -f ISO-8859-1 locales/de_DE)
+add_custom_target(locales ALL DEPENDS locales/de_DE/LC_NUMERIC)
+
+# Without libFuzzer, each target replays its samples.
+add_executable(fuzz_program fuzz/program.c)
+add_executable(fuzz_npy fuzz/npy.c ../cli/npy_header.c ../cli/npy_data.c ../cli/convert.c ../cli/messages.c)
+file(GLOB samples_program ../examples/*.gstep fuzz/*.gstep)
+file(GLOB samples_npy fuzz/*.npy)
+foreach(kind program npy)
+  target_include_directories(fuzz_${kind} PRIVATE ../cli)
+  target_link_libraries(fuzz_${kind} objects)
+  if(GRIDSTEP_FUZZ)
+    target_link_options(fuzz_${kind} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${kind} PRIVATE fuzz/replay.c)
+  endif()
+  add_test(NAME fuzz_${kind} COMMAND fuzz_${kind} ${samples_${kind}})
+endforeach()

@@ -1,0 +1,88 @@
+// Wrong arguments give a status and a message, and no handle.
+#include "support.h"
+
+#include <string.h>
+
+#define assert_refused(call, words)                                                                                    \
+    do {                                                                                                               \
+        assert_int_equal(call, GSTEP_ERROR_ARGUMENT);                                                                  \
+        if (!strstr(gstep_last_error(), words)) fail_msg("%s", gstep_last_error());                                    \
+    } while (0)
+
+static const gstep_layout four_floats = {GSTEP_F32, 1, {4}};
+
+static void null_arguments(void **state) {
+    (void)state;
+    gstep_program *program = (gstep_program *)&program;
+    assert_refused(gstep_program_parse(NULL, NULL, &program), "source");
+    assert_null(program);
+    assert_refused(gstep_device_open("cpu", NULL), "out");
+    assert_refused(gstep_array_create(NULL, &four_floats, &(gstep_array *){NULL}), "device");
+    assert_refused(gstep_array_read(NULL, 0, 0, NULL), "NULL");
+    assert_refused(gstep_simulation_create(NULL, NULL, NULL, 0, NULL, &(gstep_simulation *){NULL}), "program");
+    assert_refused(gstep_simulation_run(NULL, 1, NULL), "simulation");
+    assert_refused(gstep_simulation_set(NULL, "a", 1), "simulation");
+    assert_refused(gstep_explain(NULL, NULL, NULL, 1, &(gstep_explanation){0}), "program");
+    gstep_program_release(NULL), gstep_device_release(NULL), gstep_array_release(NULL), gstep_simulation_release(NULL);
+}
+
+static void array_limits(void **state) {
+    (void)state;
+    gstep_device *device;
+    gstep_array *array;
+    float values[5] = {0};
+    assert_ok(gstep_device_open("cpu", &device));
+    assert_refused(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 1, {-1}}, &array), "negative");
+    assert_refused(gstep_array_create(device, &(gstep_layout){GSTEP_REAL, 1, {1}}, &array), "element type");
+    assert_refused(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 5, {1}}, &array), "at most 4 axes");
+    assert_int_equal(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 2, {INT64_MAX, INT64_MAX}}, &array), GSTEP_ERROR_MEMORY);
+
+    assert_ok(gstep_array_create(device, &four_floats, &array));
+    assert_refused(gstep_array_write(array, 0, 5, values), "the array has 4");
+    assert_refused(gstep_array_read(array, SIZE_MAX, 2, values), "the array has 4");
+    gstep_array_release(array);
+    assert_ok(gstep_array_create(device, &(gstep_layout){GSTEP_BOOL, 1, {2}}, &array));
+    assert_refused(gstep_array_write(array, 0, 2, (uint8_t[]){1, 2}), "0 and 1");
+    gstep_array_release(array);
+    gstep_device_release(device);
+}
+
+static void bindings(void **state) {
+    (void)state;
+    gstep_program *program;
+    gstep_device *cpu, *reference;
+    gstep_array *array;
+    gstep_simulation *simulation;
+    assert_ok(gstep_program_parse("field a, b, c: f32[x]\nfield n: i32[x]\nstep: a = b + c", NULL, &program));
+    assert_ok(gstep_device_open("cpu", &cpu));
+    assert_ok(gstep_device_open("reference", &reference));
+    assert_ok(gstep_array_create(cpu, &four_floats, &array));
+    assert_ok(gstep_array_write(array, 0, 4, (float[]){1, 2, 3, 4}));
+
+    assert_refused(gstep_simulation_create(program, cpu, (gstep_binding[]){{"a", array}, {"b", array}}, 2, NULL, &simulation), "its own copy");
+    assert_refused(gstep_simulation_create(program, cpu, (gstep_binding[]){{"b", array}, {"b", array}}, 2, NULL, &simulation), "twice");
+    assert_refused(gstep_simulation_create(program, cpu, &(gstep_binding){"d", array}, 1, NULL, &simulation), "it has a, b, c, n");
+    assert_refused(gstep_simulation_create(program, cpu, &(gstep_binding){"n", array}, 1, NULL, &simulation), "holds f32");
+    assert_refused(gstep_simulation_create(program, reference, &(gstep_binding){"a", array}, 1, NULL, &simulation), "is on cpu");
+    assert_refused(gstep_simulation_create(program, cpu, NULL, 0, NULL, &simulation), "is not known");
+    assert_null(simulation);
+
+    // Names that are only read can share an array.
+    gstep_array *sum;
+    float values[4];
+    assert_ok(gstep_simulation_create(program, cpu, (gstep_binding[]){{"b", array}, {"c", array}}, 2, NULL, &simulation));
+    assert_refused(gstep_simulation_run(simulation, -1, NULL), "-1 are asked for");
+    assert_ok(gstep_simulation_run(simulation, 1, NULL));
+    assert_ok(gstep_simulation_array(simulation, "a", &sum));
+    gstep_simulation_release(simulation);
+    assert_ok(gstep_array_read(sum, 0, 4, values));
+    assert_memory_equal(values, ((float[]){2, 4, 6, 8}), sizeof values);
+    gstep_array_release(sum), gstep_array_release(array);
+    gstep_device_release(cpu), gstep_device_release(reference);
+    gstep_program_release(program);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(null_arguments), cmocka_unit_test(array_limits), cmocka_unit_test(bindings)};
+    return cmocka_run_group_tests(tests, use_empty_cache, remove_cache);
+}

@@ -1,0 +1,221 @@
+"""The command line: its files, its reports and its refusals."""
+
+import json
+import resource
+
+import numpy as np
+import pytest
+
+from harness.workloads import Case, gray_scott
+
+from .support import assert_same_bits, command
+
+VALUES = np.arange(24).reshape(2, 3, 4) % 7
+COUNTER = "param a = 0.5\nfield u: real[y, x]\nscalar n = 0\nstep:\n  u += a\n  n += 1\n  record total = sum(u) every 2\n  until n == 5\n"
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a program's text in a folder of its own."""
+
+    def run(source, *arguments, **settings):
+        (tmp_path / "p.gstep").write_text(source)
+        return command("run", "p.gstep", "--device", "reference", *arguments, cwd=tmp_path, **settings)
+
+    return run
+
+
+def test_the_main_job(fast_device, tmp_path):
+    case = Case(gray_scott, (131, 257))
+    for name, values in case.named(case.start()).items():
+        np.save(tmp_path / f"{name}.npy", values)
+    arguments = (
+        f"u={tmp_path}/u.npy",
+        f"v={tmp_path}/v.npy",
+        "--steps",
+        100,
+        "--strict",
+        "--device",
+        fast_device,
+        "--json",
+    )
+    report = json.loads(command("run", "examples/gray_scott.gstep", *arguments, "-o", f"{tmp_path}/").stdout)
+    assert list(report) == ["steps", "stopped", "device", "schedule", "depth", "compile_seconds", "run_seconds"]
+    assert (
+        (report["steps"], report["stopped"]) == (100, False)
+        and report["device"].startswith(fast_device)
+        and report["depth"] > 1
+    )
+    for name, expected in case.named(case.advance(case.start(), 100)).items():
+        assert_same_bits(np.load(tmp_path / f"{name}.npy"), expected)
+
+
+def test_every_form_of_output(run, tmp_path):
+    report = run(
+        COUNTER,
+        "u=1",
+        "a=2",
+        "n=1",
+        "--shape",
+        "2x3",
+        "--steps",
+        "1e2",
+        "-o",
+        "new/dir/",
+        "-o",
+        "all.npz",
+        "-o",
+        "total=t.npy",
+        "--json",
+    )
+    assert json.loads(report.stdout).items() >= {"steps": 4, "stopped": True}.items()
+    expected = {"u": np.full((2, 3), 9, np.float32), "n": np.int64(5), "total": np.float64([30, 54])}
+    archive = np.load(tmp_path / "all.npz")
+    assert sorted(archive) == sorted(path.stem for path in (tmp_path / "new/dir").iterdir()) == sorted(expected)
+    for name, values in expected.items():
+        assert_same_bits(np.load(tmp_path / f"new/dir/{name}.npy"), values)
+        assert_same_bits(archive[name], values)
+    assert_same_bits(np.load(tmp_path / "t.npy"), expected["total"])
+    run(COUNTER, "u=new/dir/u.npy", "n=new/dir/n.npy", "--steps", 1, "-o", "new/dir")
+    assert np.load(tmp_path / "new/dir/n.npy") == 6
+
+
+def test_a_link_is_written_through(run, tmp_path):
+    (tmp_path / "real.npy").touch()
+    (tmp_path / "link.npy").symlink_to("real.npy")
+    run(COUNTER, "--shape", "1x1", "--steps", 1, "-o", "u=link.npy")
+    assert (tmp_path / "link.npy").is_symlink() and np.load(tmp_path / "real.npy") == 0.5
+
+
+@pytest.mark.parametrize("dtype", ["<f4", ">f4", "<f8", ">f8", "<f2", "i1", "<u2", ">i2", "<i4", "<i8", ">u8", "?"])
+@pytest.mark.parametrize(("order", "version"), [("C", (1, 0)), ("F", (2, 0)), ("C", (3, 0))])
+def test_npy_as_numpy_writes_it(run, tmp_path, dtype, order, version):
+    values = VALUES.astype(dtype, order=order)
+    with open(tmp_path / "IN.NPY", "wb") as file:
+        np.lib.format.write_array(file, values, version)
+    run("field u: real[z, y, x]\nfield n: i32[z, y, x]", "u=IN.NPY", "n=IN.NPY", "--steps", 1, "-o", "./")
+    assert_same_bits(np.load(tmp_path / "u.npy"), values.astype("f8" if "f8" in dtype else "f4"))
+    assert_same_bits(np.load(tmp_path / "n.npy"), values.astype("i4"))
+
+
+REFUSALS = {
+    "u=missing.npy": (2, "cannot read missing.npy: No such file"),
+    "u=short.npy": (2, "short.npy is truncated: it has 20 of its 24 bytes"),
+    "u=stub.npy": (2, "truncated within its header"),
+    "u=p.gstep": (2, "is not a .npy file"),
+    "u=huge.npy": (2, "huge.npy is truncated"),
+    "u=complex.npy": (2, "holds `<c8`"),
+    "u=u.npy v=wide.npy": (2, "the axis `x` has 3 cells in `u` (2x3), but 4 in `v` (2x4)"),
+    "u=u.npy --shape 3x3": (2, "the axis `y` has 3 cells in the grid's shape, but 2 in `u` (2x3)"),
+    "u=flat.npy": (2, "`u` needs the shape (ny, nx), but its data is 6"),
+    "n=u.npy": (2, "is 0.5, which i32 cannot hold"),
+    "u=u.npy n=0.5": (2, "`n` is i32, which cannot hold 0.5"),
+    "u=u.npy sweeps=0.5": (2, "`sweeps` is an integer"),
+    "u=u.npy sweeps=0,5": (2, "neither a number"),
+    "w=u.npy": (2, "it has sweeps, u, v, n"),
+    "u=u.npy u=1": (2, "given twice"),
+    "u.npy": (2, "has no name"),
+    "": (2, "give the grid's shape"),
+    "--shape 3xx": (2, "--shape takes"),
+    "u=u.npy --stepz": (2, "cannot read the option `--stepz`"),
+    "u=u.npy --schedule fast": (2, "there is no schedule `fast`"),
+    "u=u.npy --device tpu": (2, "there is no device `tpu`"),
+    "u=u.npy -o result.txt": (2, "-o takes"),
+    "u=u.npy -o u.npy/out/": (2, "Not a directory"),
+    "u=u.npy --device cuda:63": (1, "cannot open cuda:63"),
+    "--shape 4000000x4000000 --device cpu": (1, "cpu has no room for another"),
+}
+
+
+@pytest.mark.parametrize("arguments", REFUSALS)
+def test_refusal_is_one_message_and_changes_nothing(run, tmp_path, arguments):
+    for name, values in {
+        "u": np.full((2, 3), 0.5, "f4"),
+        "wide": np.zeros((2, 4)),
+        "flat": np.zeros(6),
+        "complex": np.zeros((2, 3), "c8"),
+    }.items():
+        np.save(tmp_path / f"{name}.npy", values)
+    whole = (tmp_path / "u.npy").read_bytes()
+    (tmp_path / "short.npy").write_bytes(whole[:-4])
+    (tmp_path / "stub.npy").write_bytes(whole[:40])
+    (tmp_path / "huge.npy").write_bytes(whole.replace(b"(2, 3), }" + b" " * 12, b"(2000000, 3000000), }"))
+    (tmp_path / "p.gstep").touch()
+    before = sorted(tmp_path.iterdir())
+
+    status, words = REFUSALS[arguments]
+    result = run(
+        "param sweeps = 1\nfield u, v: real[y, x]\nfield n: i32[y, x]\nstep: u += 1",
+        "--steps",
+        1,
+        "-o",
+        "./",
+        *arguments.split(),
+        status=status,
+    )
+    assert words in result.stderr and result.stderr.count("\n") == 1 and not result.stdout
+    assert (tmp_path / "u.npy").read_bytes() == whole and sorted(tmp_path.iterdir()) == before
+
+
+def test_allocation_that_cannot_fit(compiled_device):
+    assert (
+        "has no room"
+        in command(
+            "run",
+            "examples/heat2d.gstep",
+            "--shape",
+            "1000000x1000000",
+            "--steps",
+            1,
+            "--device",
+            compiled_device,
+            status=1,
+            environment={"ASAN_OPTIONS": "detect_leaks=0"},
+        ).stderr
+    )
+
+
+def test_failed_write_leaves_all_earlier_files(run, tmp_path):
+    source = "field small: u8[x]\nfield large: f64[x]\nstep: small = u8(small + 1)"
+    run(source, "--shape", 2000, "--steps", 1, "-o", "out/")
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    result = run(
+        source,
+        "--shape",
+        2000,
+        "--steps",
+        2,
+        "-o",
+        "out/",
+        status=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)),
+    )
+    assert "large.npy: File too large" in result.stderr
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_bad_program(run):
+    assert run("field u: f32[x]\nstep: u = v", "--shape", 1, "--steps", 1, status=2).stderr.startswith(
+        "p.gstep:2:11: `v` is not declared"
+    )
+    assert "cannot read nothing.gstep" in command("run", "nothing.gstep", "--steps", 1, status=2).stderr
+
+
+def test_devices():
+    devices = {
+        entry["id"].split(":")[0]: entry
+        for entry in json.loads(command("devices", "--json", environment={"ASAN_OPTIONS": "detect_leaks=0"}).stdout)
+    }
+    assert list(devices) == ["cpu", "cuda", "opencl", "reference"]
+    assert (
+        0 < devices["cpu"]["free_bytes"] <= devices["cpu"]["total_bytes"] and "libOpenCL" in devices["opencl"]["driver"]
+    )
+    assert "libcuda" in devices["cuda"]["driver" if devices["cuda"]["available"] else "reason"]
+
+
+def test_explain():
+    arguments = "explain", "examples/heat2d.gstep", "--shape", "8192x8192", "--steps", 240, "--device", "cpu"
+    plan = json.loads(command(*arguments, "--json").stdout)
+    assert plan["schedule"] == "wavefront" and plan["depth"] > 8 and "spill_bytes" not in plan
+    assert "gridstep_task" in command(*arguments, "--source").stdout
+    assert "a reduction makes the whole grid wait" in command("explain", "examples/cg2d.gstep", *arguments[2:]).stdout
