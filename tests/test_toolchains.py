@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,20 +51,11 @@ def test_oclgrind_finds_no_race_or_stray_access(schedule, tmp_path):
     (tmp_path / "p.gstep").write_text(MIXED)
     arguments = "run", tmp_path / "p.gstep", "--shape", "21x45", "--steps", "5"
     command(*arguments, "--device", "reference", "-o", tmp_path / "expected.npz")
-    checked = [
-        "oclgrind",
-        "--data-races",
-        capi.BUILD / "gridstep",
-        *arguments,
-        "--device",
-        "opencl",
-        "--schedule",
-        schedule,
-        "-o",
-        tmp_path / "got.npz",
-    ]
-    result = subprocess.run(checked, capture_output=True, text=True, check=False)
-    assert (result.returncode, result.stderr) == (0, "")
+    library = next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"))
+    environment = {"OCL_ICD_VENDORS": str(library), "OCLGRIND_DATA_RACES": "1"}
+    assert "Oclgrind" in command("devices", environment=environment).stdout
+    arguments += "--device", "opencl", "--schedule", schedule, "-o", tmp_path / "got.npz"
+    assert command(*arguments, environment=environment).stderr == ""
     for name, expected in np.load(tmp_path / "expected.npz").items():
         assert_same_bits(np.load(tmp_path / "got.npz")[name], expected, name)
 

@@ -1,6 +1,5 @@
 """The nine workloads against their NumPy references, and under every schedule."""
 
-import numpy as np
 import pytest
 
 from harness import capi

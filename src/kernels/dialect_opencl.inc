@@ -1,5 +1,6 @@
 // OpenCL C 1.2.
 #pragma OPENCL FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Weverything" // Some drivers ignore -w, and print a count of warnings.
 #ifndef WITHOUT_F64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif

@@ -173,12 +173,12 @@ struct value lower_position(struct lowering *l, const struct syntax *call, struc
         const struct node *size = node_size(l->graph, variable.extents[axis]);
         indices[axis] = lower_integer(l, call->items.at[position], VARIES_BY_CELL, "a position");
         check_position(l, call->items.at[position], &variable, axis, indices[axis]);
-        const struct node *folded = graph_add(
-            l->graph, (struct node){.op = OP_FOLD,
-                                    .type = GSTEP_I64,
-                                    .args = {indices[axis], size},
-                                    .index = array.node->index,
-                                    .rules = {variable.sides[axis][LOW].rule, variable.sides[axis][HIGH].rule}});
+        const struct node *folded = graph_add(l->graph, (struct node){.op = OP_FOLD,
+                                                                      .type = GSTEP_I64,
+                                                                      .args = {indices[axis], size},
+                                                                      .index = array.node->index,
+                                                                      .rules = {(u8)variable.sides[axis][LOW].rule,
+                                                                                (u8)variable.sides[axis][HIGH].rule}});
         element = element ? arithmetic(l, arithmetic(l, element, OP_MULTIPLY, size), OP_ADD, folded) : folded;
     }
     const struct node *value =

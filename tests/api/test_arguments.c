@@ -35,7 +35,8 @@ static void array_limits(void **state) {
     assert_refused(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 1, {-1}}, &array), "negative");
     assert_refused(gstep_array_create(device, &(gstep_layout){GSTEP_REAL, 1, {1}}, &array), "element type");
     assert_refused(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 5, {1}}, &array), "at most 4 axes");
-    assert_int_equal(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 2, {INT64_MAX, INT64_MAX}}, &array), GSTEP_ERROR_MEMORY);
+    assert_int_equal(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 2, {INT64_MAX, INT64_MAX}}, &array),
+                     GSTEP_ERROR_MEMORY);
 
     assert_ok(gstep_array_create(device, &four_floats, &array));
     assert_refused(gstep_array_write(array, 0, 5, values), "the array has 4");
@@ -59,18 +60,26 @@ static void bindings(void **state) {
     assert_ok(gstep_array_create(cpu, &four_floats, &array));
     assert_ok(gstep_array_write(array, 0, 4, (float[]){1, 2, 3, 4}));
 
-    assert_refused(gstep_simulation_create(program, cpu, (gstep_binding[]){{"a", array}, {"b", array}}, 2, NULL, &simulation), "its own copy");
-    assert_refused(gstep_simulation_create(program, cpu, (gstep_binding[]){{"b", array}, {"b", array}}, 2, NULL, &simulation), "twice");
-    assert_refused(gstep_simulation_create(program, cpu, &(gstep_binding){"d", array}, 1, NULL, &simulation), "it has a, b, c, n");
-    assert_refused(gstep_simulation_create(program, cpu, &(gstep_binding){"n", array}, 1, NULL, &simulation), "holds f32");
-    assert_refused(gstep_simulation_create(program, reference, &(gstep_binding){"a", array}, 1, NULL, &simulation), "is on cpu");
+    assert_refused(
+        gstep_simulation_create(program, cpu, (gstep_binding[]){{"a", array}, {"b", array}}, 2, NULL, &simulation),
+        "its own copy");
+    assert_refused(
+        gstep_simulation_create(program, cpu, (gstep_binding[]){{"b", array}, {"b", array}}, 2, NULL, &simulation),
+        "twice");
+    assert_refused(gstep_simulation_create(program, cpu, &(gstep_binding){"d", array}, 1, NULL, &simulation),
+                   "it has a, b, c, n");
+    assert_refused(gstep_simulation_create(program, cpu, &(gstep_binding){"n", array}, 1, NULL, &simulation),
+                   "holds f32");
+    assert_refused(gstep_simulation_create(program, reference, &(gstep_binding){"a", array}, 1, NULL, &simulation),
+                   "is on cpu");
     assert_refused(gstep_simulation_create(program, cpu, NULL, 0, NULL, &simulation), "is not known");
     assert_null(simulation);
 
     // Names that are only read can share an array.
     gstep_array *sum;
     float values[4];
-    assert_ok(gstep_simulation_create(program, cpu, (gstep_binding[]){{"b", array}, {"c", array}}, 2, NULL, &simulation));
+    assert_ok(
+        gstep_simulation_create(program, cpu, (gstep_binding[]){{"b", array}, {"c", array}}, 2, NULL, &simulation));
     assert_refused(gstep_simulation_run(simulation, -1, NULL), "-1 are asked for");
     assert_ok(gstep_simulation_run(simulation, 1, NULL));
     assert_ok(gstep_simulation_array(simulation, "a", &sum));
@@ -83,6 +92,7 @@ static void bindings(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(null_arguments), cmocka_unit_test(array_limits), cmocka_unit_test(bindings)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(null_arguments), cmocka_unit_test(array_limits),
+                                       cmocka_unit_test(bindings)};
     return cmocka_run_group_tests(tests, use_empty_cache, remove_cache);
 }

@@ -87,7 +87,8 @@ static void deep_expressions(void **state) {
     assert_true(attempt_nested("(1+", ")", 95).value == 96);
     assert_true(attempt_nested("abs(", ")", 95).status == GSTEP_OK);
     assert_true(attempt_nested("-", "", 190).value == 1);
-    const char *const too_deep[][2] = {{"", "+1"}, {"(1+", ")"}, {"-", ""}, {"[", "]"}, {"", "[0]"}, {"u**", ""}, {"(", ")"}};
+    const char *const too_deep[][2] = {{"", "+1"},  {"(1+", ")"}, {"-", ""}, {"[", "]"},
+                                       {"", "[0]"}, {"u**", ""},  {"(", ")"}};
     for (size_t i = 0; i < sizeof too_deep / sizeof *too_deep; i++) {
         struct attempt attempt = attempt_nested(too_deep[i][0], too_deep[i][1], 100000);
         assert_int_equal(attempt.status, GSTEP_ERROR_SOURCE);
@@ -134,8 +135,12 @@ static void cpu_after_fork(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(decimal_comma), cmocka_unit_test(rounding_mode), cmocka_unit_test(ignored_children),
-        cmocka_unit_test(deep_expressions), cmocka_unit_test(many_threads_on_a_cold_cache), cmocka_unit_test(cpu_after_fork),
+        cmocka_unit_test(decimal_comma),
+        cmocka_unit_test(rounding_mode),
+        cmocka_unit_test(ignored_children),
+        cmocka_unit_test(deep_expressions),
+        cmocka_unit_test(many_threads_on_a_cold_cache),
+        cmocka_unit_test(cpu_after_fork),
     };
     return cmocka_run_group_tests(tests, use_empty_cache, remove_cache);
 }

@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(layout.shape, header.shape, sizeof layout.shape);
     gstep_device *device;
     gstep_array *array = NULL;
-    if (!status && header.count < 1 << 16 && !gstep_device_open("reference", &device) && !gstep_array_create(device, &layout, &array))
+    if (!status && header.count < 1 << 16 && !gstep_device_open("reference", &device) &&
+        !gstep_array_create(device, &layout, &array))
         status = npy_read_data(file, "f", &header, array);
     assert(status != EXIT_FAILED_RUN);
     gstep_array_release(array);

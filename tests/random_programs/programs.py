@@ -60,7 +60,7 @@ class RandomProgram:
         chance = self.rng.random()
         for axis in (
             range(self.rank)
-            if chance < 0.06
+            if chance < 0.04
             else [self.rng.randrange(self.rank)]
             if chance < 0.3 and self.rank > 1
             else []
@@ -102,7 +102,7 @@ class RandomProgram:
             name, element_type, lambda state, offset: state.read(state.values[name], rules, offset), unruled
         )
         self.make.arrays.append(self.fields[name])
-        if not unruled and self.rng.random() < 0.06:
+        if not unruled and self.rng.random() < (0.25 if self.reduces else 0.015):
             self.make.indexable.append((name, element_type, rules))
 
     def declare_number(self, keyword, name, value):
@@ -272,7 +272,7 @@ class RandomProgram:
     def record(self):
         name, every = (
             self.new_name("r"),
-            self.rng.choice([1, 3, 4, 5, 7] if self.reduces else [1, 3, 3, 4, 4, 5, 5, 7, 7]),
+            self.rng.choice([1, 3, 4, 5, 7] if self.reduces else [1, *[3, 4, 5, 7] * 4]),
         )
         if self.reduces:
             text, kind, compute = self.reduction(may_round=True)
