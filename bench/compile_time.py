@@ -44,9 +44,8 @@ def main(device: str = "cpu") -> None:
             compile_seconds(large_programs.statements(count, kind == "stencil"), device) for count in (10, 100, 1000)
         ]
         print(f"| {kind} | {' | '.join(times)} |", flush=True)
-    print(
-        f"\nFour Runge-Kutta stages of a 25-point stencil: {compile_seconds(large_programs.RUNGE_KUTTA, device, '64x64x64')}"
-    )
+    stages = compile_seconds(large_programs.RUNGE_KUTTA, device, "64x64x64")
+    print(f"\nFour Runge-Kutta stages of a 25-point stencil: {stages}")
     seconds, name = max(
         (run(source, "cpu", "9")[1], name) for name, (source, _) in large_programs.past_limits().items()
     )

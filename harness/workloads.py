@@ -152,7 +152,7 @@ def cg2d(lib: Lib, s: State) -> State:
     return x + alpha * p, r, r + (new_rr / rr) * p, new_rr
 
 
-NAMES = {
+NAMES: dict[Callable[[Lib, State], State], list[str]] = {
     upwind1d: ["x"],
     heat2d: ["u"],
     heat3d: ["u"],

@@ -11,7 +11,16 @@ from harness.workloads import Case, gray_scott
 from .support import assert_same_bits, command
 
 VALUES = np.arange(24).reshape(2, 3, 4) % 7
-COUNTER = "param a = 0.5\nfield u: real[y, x]\nscalar n = 0\nstep:\n  u += a\n  n += 1\n  record total = sum(u) every 2\n  until n == 5\n"
+COUNTER = """
+param a = 0.5
+field u: real[y, x]
+scalar n = 0
+step:
+    u += a
+    n += 1
+    record total = sum(u) every 2
+    until n == 5
+"""
 
 
 @pytest.fixture
