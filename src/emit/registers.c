@@ -269,12 +269,14 @@ void emit_stream(struct emitter *e, const struct pass *pass) {
             {"result", own(&r, field->input, "STEPS", 0)},
             {NULL, NULL},
         };
-        text_fill(&declared, "$T ahead$n[UNROLLED][PATCH_Y][PATCH_X];\n", holes);
+        text_fill(&declared, "$T ahead$n[PATCH_Y][PATCH_X];\n", holes);
         text_fill(&fetch,
-                  "LOAD_GRAIN($T, GRAIN, &ahead$n[u][cy][cx], from$n + (source_index(CONTEXT, Z, z + UNROLLED - $lag, "
-                  "1) * plane + across))\n",
+                  "LOAD_GRAIN($T, GRAIN, &ahead$n[cy][cx], from$n + (source_index(CONTEXT, Z, z + 1 - $lag, 1) * plane "
+                  "+ across))\n"
+                  "if (cx == 0) PREFETCH(from$n + (source_index(CONTEXT, Z, z + PREFETCHED_ROWS - $lag, 1) * plane + "
+                  "across));\n",
                   holes);
-        text_fill(&enter, "$each$newest = ahead$n[u][cy][cx];\n", holes);
+        text_fill(&enter, "$each$newest = ahead$n[cy][cx];\n", holes);
         if (field->after)
             text_fill(&stores,
                       "STORE_ROW($T, to$n + ((z - STEPS * LAG - $lag) * plane + across), &$result,\n"

@@ -14,7 +14,7 @@ $storage void pass$pass(PARAMETERS) {
             const index_t first = (run - row * row_runs) * RUN - VIEW_PAD(SHAPE, X);
             const index_t end = least((layer + 1) * rows, VIEW_SIZE(SHAPE, Z)) - VIEW_PAD(SHAPE, Z);
             UNROLL_BY(1) for (index_t z = layer * rows - VIEW_PAD(SHAPE, Z); z < end; z++) {
-                if ((HAS(GRID_AXES, Z) && !VIEW_PAD(SHAPE, X)) || (first >= 0 && first + RUN <= SIZE(X)))
+                if (((HAS(GRID_AXES, Z) || RUN == 1) && !VIEW_PAD(SHAPE, X)) || (first >= 0 && first + RUN <= SIZE(X)))
                     run$pass(CONTEXT, z, y, first, true$arguments);
                 else
                     run$pass(CONTEXT, z, y, first, false$arguments);

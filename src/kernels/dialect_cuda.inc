@@ -26,6 +26,7 @@ extern __shared__ __align__(16) char scratch[];
 #define TEAM_BARRIER() asm volatile("barrier.sync 1;" ::: "memory")
 // These show the compiler that a warp stays together. Otherwise it guards every shuffle against divergence.
 #define WARP_UNIFORM(value) __shfl_sync(~0U, value, 0)
+#define PREFETCH(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)))
 #define WARP_BARRIER() __syncwarp()
 #define WARP_ALL(condition) __all_sync(~0U, condition)
 // The value that the thread `distance` further on holds. Beyond the warp's ends it is the thread's own.

@@ -25,6 +25,7 @@
 #define BLOCK_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define TEAM_BARRIER BLOCK_BARRIER
 #define WARP_UNIFORM(value) (value)
+#define PREFETCH(address) // Not every compiler takes the built-in one.
 #define WARP_BARRIER() // Only CUDA stages its stores.
 #define WARP_ALL(condition) (condition)
 // Compilers that turn a work-group into loops fail on barriers under branches, or take exponential time.

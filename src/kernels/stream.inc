@@ -1,4 +1,5 @@
 // Pass $pass: each team walks a strip along z. As a row comes in, each step in flight finishes one row.
+// The next row is already on its way to registers, and a later one to the cache.
 INLINE void pass$pass(PARAMETERS) {
     enum { $shape };
     const int depth = WARP_UNIFORM(s[STATE_DEPTH].as_i32), member = THREAD % TEAM_SIZE, teams = THREADS / TEAM_SIZE;
@@ -28,8 +29,8 @@ INLINE void pass$pass(PARAMETERS) {
         const bool is_owned = owns(&tile, Y, y + cy);                                                                  \
         __VA_ARGS__                                                                                                    \
     }
-        FOR(u, 0, UNROLLED) {
-            const index_t z = tile.first[Z] + u - UNROLLED;
+        {
+            const index_t z = tile.first[Z] - 1;
             EACH_GRAIN($fetch)
         }
         for (index_t first = tile.first[Z]; first < end; first += UNROLLED) {

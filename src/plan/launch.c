@@ -9,28 +9,38 @@ enum {
     MOST_TASKS = 1024,
     SUMMING_BLOCKS_PER_PROCESSOR = 4,
     GPU_RUN = 4,
+    WIDEST_LOAD_BYTES = 16,
+    MOST_THREAD_WORK = 600,
     PLAIN_BLOCKS_PER_PROCESSOR = 4,
     MOST_ROWS_PER_THREAD = 8
 };
 
-static int widest_vectorised(struct plan *plan) {
-    struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
-    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
-        segment_walk(plan->module->segments.at[number - 1], &walk);
+static int lanes_per_vector(const struct plan *plan, const node_list *nodes) {
     size_t widest = plan->wide ? sizeof(int64_t) : sizeof(int32_t); // Coordinates need that much.
-    EACH(node, walk.order) {
+    EACH(node, *nodes) {
         if ((*node)->vectorised && gstep_type_size((*node)->type) > widest) widest = gstep_type_size((*node)->type);
     }
-    return (int)widest;
+    return plan->target.vector_bytes / (int)widest;
+}
+
+// A long step does not need wide loads, and would only take longer to compile with them.
+static int cells_per_thread(const struct plan *plan, const node_list *nodes) {
+    int work = 0, run = GPU_RUN;
+    EACH(node, *nodes) {
+        work += is_cellwise(*node) ? max_int(node_work(*node), 1) : 0;
+        if (is_field_value(*node)) run = min_int(run, WIDEST_LOAD_BYTES / (int)gstep_type_size((*node)->type));
+    }
+    bool has_one_row = plan->module->rank == 1;
+    EACH(symbol, plan->module->symbols) has_one_row &= symbol->items <= 1;
+    while (run > 1 && (run * work > MOST_THREAD_WORK || (!has_one_row && plan->sizes[AXIS_X] % run))) run /= 2;
+    return run;
 }
 
 int cells_per_run(struct plan *plan) {
-    if (plan->target.family == FAMILY_CPU) return plan->target.vector_bytes / widest_vectorised(plan);
-    bool has_one_row = plan->module->rank == 1;
-    EACH(symbol, plan->module->symbols) has_one_row &= symbol->items <= 1;
-    int run = GPU_RUN;
-    while (!has_one_row && plan->sizes[AXIS_X] % run) run /= 2;
-    return run;
+    struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
+    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
+        segment_walk(plan->module->segments.at[number - 1], &walk);
+    return (plan->target.family == FAMILY_CPU ? lanes_per_vector : cells_per_thread)(plan, &walk.order);
 }
 
 double cell_pass_seconds(const struct plan *plan, double bytes, int work) {
@@ -105,8 +115,8 @@ static int64_t overhang(const struct plan *plan, const struct pass *pass, int ax
     const struct tiling *tiling = &blocking->tilings[axis];
     if (blocking->shape.schedule != SCHEDULE_STREAM || axis != AXIS_Z)
         return plan->target.family == FAMILY_CPU ? INT64_MAX : tiling->extent;
-    return tiling->extent - tiling->stride + (blocking->shape.depth + 1LL) * blocking->chain->lag +
-           2LL * blocking->unroll;
+    return tiling->extent - tiling->stride + (blocking->shape.depth + 1LL) * blocking->chain->lag + blocking->unroll +
+           PREFETCHED_ROWS;
 }
 
 static int add_argument(struct plan *plan, int64_t value) {
@@ -142,7 +152,7 @@ void plan_launch(struct plan *plan, int spill_retries) {
             plan->short_axes |= (overhang(plan, *pass, axis) >= plan->sizes[axis]) << axis;
     }
     // Left to itself, CUDA's compiler spills registers to fit more blocks.
-    if (!plan->main) plan->blocks_per_processor = spill_retries < 2 ? PLAIN_BLOCKS_PER_PROCESSOR >> spill_retries : 1;
+    if (!plan->main) plan->blocks_per_processor = spill_retries ? 1 : PLAIN_BLOCKS_PER_PROCESSOR;
     if (plan->target.family != FAMILY_CPU)
         plan->scratch_bytes = max_i64(plan->scratch_bytes, 2 * (int64_t)sizeof(word) * plan->threads);
 

@@ -118,6 +118,7 @@ bool plan_team(const struct problem *problem, struct blocking *blocking, int str
 void finish_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
 // Tiles all axes but the streamed one. False if the halos leave nothing, or shared memory runs out.
 bool tile_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
+const char *why_no_team(const struct problem *problem);
 // How many blocks fit on a multiprocessor if each thread needs this many registers.
 int blocks_that_fit(const struct problem *problem, const struct blocking *blocking, int registers);
 static inline int usual_threads(const struct plan *plan) { return min_int(USUAL_THREADS, plan->target.block_threads); }

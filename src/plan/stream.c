@@ -28,7 +28,7 @@ static int registers_needed(const struct chain *chain, const struct blocking *bl
         EACH(read, level->reads) halos_kept += read->offset[AXIS_Z] && (read->offset[AXIS_Y] || read->offset[AXIS_X]);
     }
     int per_step = kept * volume(blocking->shape.patch) + (halos_kept ? cost->halo_registers : 0);
-    return blocking->shape.depth * per_step + (passing + fetched * blocking->unroll) * volume(blocking->shape.patch) +
+    return blocking->shape.depth * per_step + (passing + fetched) * volume(blocking->shape.patch) +
            cost->halo_registers + min_int(chain->work / 4, 40) +
            (blocking->staged_bytes ? 3 * fetched * blocking->shape.patch[AXIS_X] : 0) + OTHER_REGISTERS;
 }
@@ -43,7 +43,7 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     double rounds = (double)ceil_div(each, blocking->blocks_per_processor),
            warps = (double)each * blocking->threads / WARP;
 
-    double loads = chain->fields.count * (8.0 + 6.0 * volume(blocking->shape.patch) / blocking->grain);
+    double loads = chain->fields.count * (12.0 + 6.0 * volume(blocking->shape.patch) / blocking->grain);
     double instructions = depth * (cost->instructions + 8.0 * (blocking->early_bytes > 0) +
                                    0.3 * volume(blocking->shape.patch) * (chain->edge_work - chain->work)) +
                           loads + 10;
@@ -53,7 +53,7 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     EACH(field, chain->fields)
         words += volume(blocking->shape.patch) * words_of(chain->values.at[field->input].node->type);
     double alone = instructions * (0.7 + 7.0 / words);
-    double waiting = rounds * fmax(alone, 700.0 / blocking->unroll);
+    double waiting = rounds * fmax(alone, 350);
     double rows = (double)blocking->tilings[AXIS_Z].extent + blocking->unroll;
     double barriers = depth * cost->barriers + (blocking->early_bytes > 0);
     double compute = rows * (hypot(busy, waiting) + rounds * barriers * BARRIER_CYCLES) / target->hertz;
@@ -116,7 +116,7 @@ const char *choose_stream(const struct problem *problem, struct blocking *best) 
                               .team = {1, choices[2].at[picks[2]], choices[3].at[picks[3]]}};
         try_shape(problem, shape, best);
     } while (next_combination(choices, picks, COUNT_OF(choices)));
-    if (!best->chain) return "no strip that fits a block's registers is wider than its halo";
+    if (!best->chain) return why_no_team(problem);
     finish_team(problem, best, AXIS_Z);
     return NULL;
 }

@@ -95,7 +95,7 @@ const char *choose_tiles(const struct problem *problem, struct blocking *best) {
         }
         try_shape(problem, shape, best);
     } while (next_combination(choices, picks, 2 * AXES));
-    if (!best->chain) return "no tile that fits a block's registers is wider than its halo";
+    if (!best->chain) return why_no_team(problem);
     finish_team(problem, best, -1);
 
     // More resident blocks than there are tiles would only cost registers.

@@ -13,8 +13,9 @@
     F(clGetPlatformIDs)                                                                                                \
     F(clGetPlatformInfo)                                                                                               \
     F(clGetDeviceIDs)                                                                                                  \
-    F(clGetDeviceInfo) F(clCreateContext) F(clCreateCommandQueue) F(clReleaseCommandQueue) F(clFinish)                 \
-        F(clCreateBuffer) F(clReleaseMemObject) F(clEnqueueFillBuffer) F(clEnqueueWriteBuffer) F(clEnqueueReadBuffer)  \
+    F(clGetDeviceInfo)                                                                                                 \
+    F(clCreateContext) F(clCreateCommandQueue) F(clReleaseCommandQueue) F(clFinish) F(clCreateBuffer)                  \
+        F(clReleaseMemObject) F(clEnqueueFillBuffer) F(clEnqueueWriteBuffer) F(clEnqueueReadBuffer)                    \
             F(clEnqueueCopyBuffer) F(clCreateProgramWithSource) F(clBuildProgram) F(clGetProgramBuildInfo)             \
                 F(clReleaseProgram) F(clCreateKernel) F(clReleaseKernel) F(clSetKernelArg) F(clEnqueueNDRangeKernel)
 
