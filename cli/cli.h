@@ -19,6 +19,7 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define FAIL(...) (complain(__VA_ARGS__), EXIT_FAILED_RUN)
 exit_status check(gstep_status status); // Reports the library's error, if there is one.
 void print_json_string(const char *text);
+void print_json_report(const gstep_device *device, const gstep_report *report);
 
 /* options.c */
 
@@ -28,16 +29,17 @@ struct words {
 };
 
 struct options {
-    const char *program_path, *device;
-    struct words inputs, outputs;
-    int64_t steps;
+    const char *subject; // The program's path, or the first expression.
+    const char *device, *boundary;
+    struct words inputs, outputs, links;
+    int64_t steps; // -1 if it is not given.
     gstep_options run;
     bool json, source, help;
 };
 
-enum command { COMMAND_RUN = 1, COMMAND_EXPLAIN = 2, COMMAND_DEVICES = 4 };
+enum command { COMMAND_RUN = 1, COMMAND_EXPLAIN = 2, COMMAND_DEVICES = 4, COMMAND_APPLY = 8 };
 
-// `arguments[0]` is the command's name. The caller frees `outputs.at`.
+// `arguments[0]` is the command's name. The caller frees `outputs.at` and `links.at`.
 exit_status parse_options(enum command command, int count, char **arguments, struct options *options);
 exit_status load_program(const char *path, gstep_program **program);
 const gstep_symbol *find_symbol(const gstep_program *program, const char *name, size_t length); // NULL if none.
@@ -45,5 +47,6 @@ const gstep_symbol *find_symbol(const gstep_program *program, const char *name, 
 /* The commands */
 
 exit_status run_command(const struct options *options);
+exit_status apply_command(const struct options *options);
 exit_status explain_command(const struct options *options);
 exit_status devices_command(const struct options *options);

@@ -22,7 +22,7 @@ static void print_text(const gstep_explanation *explanation, bool with_source) {
 exit_status explain_command(const struct options *options) {
     if (!options->run.axes) return REFUSE("`explain` needs the grid's shape, as in --shape 256x512");
     gstep_program *program;
-    TRY(load_program(options->program_path, &program));
+    TRY(load_program(options->subject, &program));
     gstep_explanation explanation;
     exit_status status = check(gstep_explain(program, options->device, &options->run, options->steps, &explanation));
     if (!status) (options->json ? print_json : print_text)(&explanation, options->source);

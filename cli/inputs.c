@@ -16,13 +16,16 @@ size_t layout_count(const gstep_layout *layout) {
 }
 
 // Integers keep all 64 bits, and floats are rounded once, as in a program.
-static bool parse_number(const char *text, long double *number) {
+static bool parse_number(struct input *input) {
+    const char *text = input->text;
     char *end;
-    *number = !strcmp(text, "True");
+    input->number = !strcmp(text, "True");
+    input->is_integer = true;
     if (!strcmp(text, "True") || !strcmp(text, "False")) return true;
     errno = 0;
-    *number = (long double)strtoll(text, &end, 10);
-    if (*end || errno || *number == 0) *number = strtod(text, &end);
+    input->number = (long double)strtoll(text, &end, 10);
+    input->is_integer = !*end && !errno;
+    if (!input->is_integer || input->number == 0) input->number = strtod(text, &end);
     return *text && !*end;
 }
 
@@ -35,15 +38,10 @@ static exit_status refuse_name(const gstep_program *program, const char *word, i
     return EXIT_BAD_INPUT;
 }
 
-static exit_status open_input(const gstep_program *program, const char *word, struct input *input) {
-    int length = (int)strcspn(word, "=");
-    if (!word[length]) return REFUSE("`%s` has no name; write NAME=FILE or NAME=NUMBER", word);
-    input->symbol = find_symbol(program, word, (size_t)length);
-    input->text = word + length + 1;
-    if (!input->symbol || input->symbol->kind == GSTEP_RECORD) return refuse_name(program, word, length);
-    if (parse_number(input->text, &input->number)) {
+exit_status input_open(struct input *input) {
+    if (parse_number(input)) {
         if (isinf(input->number) && !strpbrk(input->text, "iI"))
-            return REFUSE("%s does not fit in f64; write `inf` for infinity", word);
+            return REFUSE("%s=%s does not fit in f64; write `inf` for infinity", input->symbol->name, input->text);
         return input->symbol->kind == GSTEP_TABLE
                    ? REFUSE("the table `%s` needs a file, not a number", input->symbol->name)
                    : EXIT_OK;
@@ -51,7 +49,8 @@ static exit_status open_input(const gstep_program *program, const char *word, st
 
     input->file = fopen(input->text, "rb");
     if (!input->file && !is_array(input->symbol))
-        return REFUSE("%s is neither a number, such as 0.5, nor a file that can be read", word);
+        return REFUSE("%s=%s is neither a number, such as 0.5, nor a file that can be read", input->symbol->name,
+                      input->text);
     if (!input->file) return REFUSE("cannot read %s: %s", input->text, strerror(errno));
     TRY(npy_read_header(input->file, input->text, &input->header));
     if (is_array(input->symbol)) return EXIT_OK;
@@ -60,6 +59,15 @@ static exit_status open_input(const gstep_program *program, const char *word, st
         return REFUSE("`%s` is one number, but %s holds %zu", input->symbol->name, input->text, input->header.count);
     input->number = element_read(input->header.element, bytes);
     return EXIT_OK;
+}
+
+static exit_status open_input(const gstep_program *program, const char *word, struct input *input) {
+    int length = (int)strcspn(word, "=");
+    if (!word[length]) return REFUSE("`%s` has no name; write NAME=FILE or NAME=NUMBER", word);
+    input->symbol = find_symbol(program, word, (size_t)length);
+    input->text = word + length + 1;
+    if (!input->symbol || input->symbol->kind == GSTEP_RECORD) return refuse_name(program, word, length);
+    return input_open(input);
 }
 
 exit_status inputs_open(const gstep_program *program, struct words words, struct inputs *inputs) {
@@ -82,14 +90,19 @@ gstep_type inputs_real(const struct inputs *inputs) {
     return GSTEP_F32;
 }
 
+exit_status input_allocate(const struct input *input, gstep_device *device, gstep_type type, gstep_array **out) {
+    gstep_layout layout = {type, input->header.rank, {0}};
+    memcpy(layout.shape, input->header.shape, sizeof layout.shape);
+    return check(gstep_array_create(device, &layout, out));
+}
+
 exit_status inputs_allocate(struct inputs *inputs, gstep_device *device, gstep_type real) {
     for (const struct input *input = inputs->at; input < inputs->at + inputs->count; input++) {
         if (!input->file || !is_array(input->symbol)) continue;
-        gstep_layout layout = {input->symbol->type == GSTEP_REAL ? real : input->symbol->type, input->header.rank, {0}};
-        memcpy(layout.shape, input->header.shape, sizeof layout.shape);
         gstep_binding *binding = &inputs->bindings[inputs->binding_count++];
         binding->name = input->symbol->name;
-        TRY(check(gstep_array_create(device, &layout, &binding->array)));
+        TRY(input_allocate(input, device, input->symbol->type == GSTEP_REAL ? real : input->symbol->type,
+                           &binding->array));
     }
     return EXIT_OK;
 }

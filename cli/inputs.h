@@ -8,6 +8,7 @@ struct input {
     FILE *file;       // NULL for a number.
     struct npy_header header;
     long double number;
+    bool is_integer; // As it is written.
 };
 
 struct inputs {
@@ -15,6 +16,10 @@ struct inputs {
     gstep_binding *bindings;
     int count, binding_count;
 };
+
+// Reads the number, or opens the file and reads its header. The symbol and the text must be set.
+exit_status input_open(struct input *input);
+exit_status input_allocate(const struct input *input, gstep_device *device, gstep_type type, gstep_array **out);
 
 // Opens the files and reads their headers. The caller calls inputs_close() even if this fails.
 exit_status inputs_open(const gstep_program *program, struct words words, struct inputs *inputs);

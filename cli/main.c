@@ -9,6 +9,7 @@ static const char usage[] =
     "Runs a program's time loop on a GPU or the CPU, many steps per trip to memory.\n"
     "\n"
     "usage: gridstep run PROGRAM.gstep [NAME=FILE.npy | NAME=NUMBER]... --steps N [options]\n"
+    "       gridstep apply EXPR [NAME=FILE.npy | NAME=NUMBER]... [--then EXPR]... [--boundary RULE] [options]\n"
     "       gridstep explain PROGRAM.gstep --shape 256x512 --steps N [--target sm_90] [--source] [options]\n"
     "       gridstep devices [--json]\n"
     "\n"
@@ -25,6 +26,7 @@ static const char usage[] =
     "  -o DIR/              write every field, scalar and record as DIR/NAME.npy\n"
     "  -o FILE.npz          write them all to one file\n"
     "  -o NAME=FILE.npy     write one of them\n"
+    "  -o FILE.npy          write the result of `apply`, which otherwise prints it\n"
     "  --json               print the outcome as JSON\n"
     "\n"
     "example: gridstep run examples/gray_scott.gstep u=u.npy v=v.npy F=0.055 --steps 10000 -o out/\n";
@@ -35,6 +37,7 @@ static const struct {
     exit_status (*perform)(const struct options *options);
 } commands[] = {
     {"run", COMMAND_RUN, run_command},
+    {"apply", COMMAND_APPLY, apply_command},
     {"explain", COMMAND_EXPLAIN, explain_command},
     {"devices", COMMAND_DEVICES, devices_command},
 };
@@ -60,9 +63,10 @@ static exit_status dispatch(int count, char **arguments) {
         exit_status status = parse_options(commands[i].command, count, arguments, &options);
         if (!status) status = options.help ? print_usage() : commands[i].perform(&options);
         free(options.outputs.at);
+        free(options.links.at);
         return status;
     }
-    return REFUSE("there is no command `%s`; choose run, explain or devices", *arguments);
+    return REFUSE("there is no command `%s`; choose run, apply, explain or devices", *arguments);
 }
 
 int main(int count, char **arguments) {

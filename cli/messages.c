@@ -32,3 +32,10 @@ void print_json_string(const char *text) {
     }
     putchar('"');
 }
+
+void print_json_report(const gstep_device *device, const gstep_report *report) {
+    printf("{\"steps\": %lld, \"stopped\": %s, \"device\": \"%s\", \"schedule\": \"%s\", \"depth\": %d, "
+           "\"compile_seconds\": %.6g, \"run_seconds\": %.6g}\n",
+           (long long)report->steps, report->stopped ? "true" : "false", gstep_device_id(device), report->schedule,
+           report->depth, report->compile_seconds, report->run_seconds);
+}

@@ -70,7 +70,7 @@ exit_status npy_read_data(FILE *file, const char *path, const struct npy_header 
                             header,
                             array,
                             malloc(held * (size_t)header->element.size),
-                            malloc(CHUNK_ELEMENTS * sizeof(int64_t))};
+                            malloc(CHUNK_ELEMENTS * gstep_type_size(GSTEP_I64))};
     exit_status status =
         reader.stored && reader.converted ? read_chunks(&reader) : FAIL("out of memory reading %s", path);
     free(reader.stored);

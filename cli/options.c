@@ -20,7 +20,9 @@ enum {
     SEED,
     STOP_AT_NONFINITE,
     JSON,
-    SOURCE
+    SOURCE,
+    THEN,
+    BOUNDARY
 };
 enum { MOST_PROGRAM_BYTES = 1 << 20 };
 
@@ -39,14 +41,25 @@ static const struct option long_options[] = {
     {"output", required_argument, NULL, 'o'},
     {"json", no_argument, NULL, JSON},
     {"source", no_argument, NULL, SOURCE},
+    {"then", required_argument, NULL, THEN},
+    {"boundary", required_argument, NULL, BOUNDARY},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
 
 static int commands_taking(int option) {
-    if (option == JSON || option == 'h') return COMMAND_RUN | COMMAND_EXPLAIN | COMMAND_DEVICES;
-    if (option == TARGET || option == SOURCE) return COMMAND_EXPLAIN;
-    return option == 'o' || option == STOP_AT_NONFINITE ? COMMAND_RUN : COMMAND_RUN | COMMAND_EXPLAIN;
+    switch (option) {
+    case JSON:
+    case 'h': return COMMAND_RUN | COMMAND_APPLY | COMMAND_EXPLAIN | COMMAND_DEVICES;
+    case TARGET:
+    case SOURCE: return COMMAND_EXPLAIN;
+    case THEN:
+    case BOUNDARY: return COMMAND_APPLY;
+    case STOP_AT_NONFINITE: return COMMAND_RUN;
+    case SHAPE: return COMMAND_RUN | COMMAND_EXPLAIN;
+    case 'o': return COMMAND_RUN | COMMAND_APPLY;
+    default: return COMMAND_RUN | COMMAND_APPLY | COMMAND_EXPLAIN;
+    }
 }
 
 // Takes 1e6 too. Returns the end of the number, or NULL.
@@ -105,6 +118,8 @@ static exit_status apply_option(int option, struct options *options) {
     case STOP_AT_NONFINITE: run->stop_at_nonfinite = true; break;
     case JSON: options->json = true; break;
     case SOURCE: options->source = true; break;
+    case THEN: options->links.at[options->links.count++] = optarg; break;
+    case BOUNDARY: options->boundary = optarg; break;
     case 'o': options->outputs.at[options->outputs.count++] = optarg; break;
     default: options->help = true;
     }
@@ -112,11 +127,15 @@ static exit_status apply_option(int option, struct options *options) {
 }
 
 exit_status parse_options(enum command command, int count, char **arguments, struct options *options) {
-    *options = (struct options){.steps = -1, .outputs.at = calloc((size_t)count, sizeof(char *))};
-    if (!options->outputs.at) return FAIL("out of memory");
+    *options = (struct options){.steps = -1,
+                                .outputs.at = calloc((size_t)count, sizeof(char *)),
+                                .links.at = calloc((size_t)count, sizeof(char *))};
+    if (!options->outputs.at || !options->links.at) return FAIL("out of memory");
     for (int option, index = -1; (option = getopt_long(count, arguments, ":ho:", long_options, &index)) != -1;
          index = -1) {
         if (option == ':') return REFUSE("%s needs a value", arguments[optind - 1]);
+        if (option == '?' && optopt && command == COMMAND_APPLY)
+            return REFUSE("there is no option -%c; put an expression that starts with `-` in parentheses", optopt);
         if (option == '?')
             return REFUSE("cannot read the option `%s`; `gridstep --help` lists the options", arguments[optind - 1]);
         if (!(commands_taking(option) & command))
@@ -124,15 +143,18 @@ exit_status parse_options(enum command command, int count, char **arguments, str
         TRY(apply_option(option, options));
     }
     if (options->help) return EXIT_OK;
-    if (command != COMMAND_DEVICES) {
+    if (command == COMMAND_APPLY) {
+        if (optind == count) return REFUSE("`apply` needs an expression, as in `gridstep apply '(x + 3)**2' x=v.npy`");
+        options->subject = arguments[optind++];
+    } else if (command != COMMAND_DEVICES) {
         if (optind == count)
             return REFUSE("`%s` needs a program, as in `gridstep %s heat2d.gstep --shape 256x256 --steps 100`",
                           arguments[0], arguments[0]);
         if (options->steps < 0) return REFUSE("`%s` needs the number of steps, as in --steps 100", arguments[0]);
-        options->program_path = arguments[optind++];
+        options->subject = arguments[optind++];
     }
     options->inputs = (struct words){arguments + optind, count - optind};
-    if (command != COMMAND_RUN && options->inputs.count)
+    if (!(command & (COMMAND_RUN | COMMAND_APPLY)) && options->inputs.count)
         return REFUSE("`%s` does not take `%s`", arguments[0], options->inputs.at[0]);
     return EXIT_OK;
 }

@@ -49,15 +49,25 @@ static exit_status add_directory(struct outputs *outputs, const char *directory)
     return EXIT_OK;
 }
 
+static exit_status check_npy_name(const char *word, const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (!*path || has_ending(path, "/") || (strchr(slash ? slash : path, '.') && !has_ending(path, ".npy")))
+        return REFUSE("-o %s: one result is written as a .npy file, so name it that way", word);
+    return EXIT_OK;
+}
+
+exit_status output_plan_array(struct draft *draft, const char *path) {
+    TRY(check_npy_name(path, path));
+    return draft_plan(draft, path);
+}
+
 static exit_status add_named(struct outputs *outputs, const char *word, size_t length) {
     const gstep_symbol *symbol = find_symbol(outputs->program, word, length);
-    const char *path = word + length + 1, *slash = strrchr(path, '/');
     if (!symbol || !is_result(symbol))
         return REFUSE("the program has no field, scalar or record `%.*s`; if %s is a path, write ./%s", (int)length,
                       word, word, word);
-    if (!*path || has_ending(path, "/") || (strchr(slash ? slash : path, '.') && !has_ending(path, ".npy")))
-        return REFUSE("-o %s: one result is written as a .npy file, so name it that way", word);
-    return add(outputs, symbol, path);
+    TRY(check_npy_name(word, word + length + 1));
+    return add(outputs, symbol, word + length + 1);
 }
 
 static exit_status add_word(struct outputs *outputs, const char *word) {
@@ -145,11 +155,28 @@ static exit_status put_result(const struct sink *sink, gstep_simulation *simulat
 
 static bool write_plain(void *file, const void *bytes, size_t count) { return fwrite(bytes, 1, count, file) == count; }
 
+static exit_status open_plain(const char *name, const char *path, struct sink *sink) {
+    *sink = (struct sink){write_plain, fopen(name, "wb"), path};
+    return sink->file ? EXIT_OK : fail_writing(path);
+}
+
+static exit_status close_plain(const struct sink *sink, exit_status status) {
+    return fclose(sink->file) && !status ? fail_writing(sink->path) : status;
+}
+
 static exit_status write_npy(const struct output *output, const char *name, gstep_simulation *simulation) {
-    struct sink sink = {write_plain, fopen(name, "wb"), output->draft.path};
-    if (!sink.file) return fail_writing(sink.path);
-    exit_status status = put_result(&sink, simulation, output->symbol);
-    return fclose(sink.file) && !status ? fail_writing(sink.path) : status;
+    struct sink sink;
+    TRY(open_plain(name, output->draft.path, &sink));
+    return close_plain(&sink, put_result(&sink, simulation, output->symbol));
+}
+
+exit_status output_write_array(struct draft *draft, gstep_array *array) {
+    const char *name = draft_begin(draft);
+    if (!name) return EXIT_FAILED_RUN;
+    struct sink sink;
+    TRY(open_plain(name, draft->path, &sink));
+    TRY(close_plain(&sink, put_array(&sink, array)));
+    return draft_commit(draft);
 }
 
 #ifdef HAVE_MINIZIP

@@ -18,3 +18,7 @@ exit_status outputs_plan(const gstep_program *program, struct words words, struc
 // No file is replaced until all have been written.
 exit_status outputs_write(struct outputs *outputs, gstep_simulation *simulation);
 void outputs_close(struct outputs *outputs);
+
+// The same for one array.
+exit_status output_plan_array(struct draft *draft, const char *path);
+exit_status output_write_array(struct draft *draft, gstep_array *array);

@@ -10,13 +10,6 @@ struct run {
     struct outputs outputs;
 };
 
-static void print_json(const struct run *run, const gstep_report *report) {
-    printf("{\"steps\": %lld, \"stopped\": %s, \"device\": \"%s\", \"schedule\": \"%s\", \"depth\": %d, "
-           "\"compile_seconds\": %.6g, \"run_seconds\": %.6g}\n",
-           (long long)report->steps, report->stopped ? "true" : "false", gstep_device_id(run->device), report->schedule,
-           report->depth, report->compile_seconds, report->run_seconds);
-}
-
 static double grid_cells(const struct run *run) {
     const gstep_symbol *symbol;
     for (int i = 0; (symbol = gstep_program_symbol(run->program, i))->kind != GSTEP_FIELD;) i++;
@@ -39,7 +32,7 @@ static void print_summary(const struct run *run, const gstep_report *report) {
 
 // All that can be refused is checked before any data is read.
 static exit_status perform(const struct options *options, struct run *run) {
-    TRY(load_program(options->program_path, &run->program));
+    TRY(load_program(options->subject, &run->program));
     TRY(inputs_open(run->program, options->inputs, &run->inputs));
     TRY(outputs_plan(run->program, options->outputs, &run->outputs));
     gstep_options settings = options->run;
@@ -54,7 +47,10 @@ static exit_status perform(const struct options *options, struct run *run) {
     gstep_report report;
     TRY(check(gstep_simulation_run(run->simulation, options->steps, &report)));
     TRY(outputs_write(&run->outputs, run->simulation));
-    (options->json ? print_json : print_summary)(run, &report);
+    if (options->json)
+        print_json_report(run->device, &report);
+    else
+        print_summary(run, &report);
     return EXIT_OK;
 }
 

@@ -19,6 +19,9 @@ Array = NDArray[Any]
 library = c.CDLL(str(BUILD / "libgridstep.so"))
 
 
+Progress = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_int64)
+
+
 class Layout(c.Structure):
     _fields_ = [("type", c.c_int), ("rank", c.c_int), ("shape", c.c_int64 * 4)]
 
@@ -41,6 +44,8 @@ class Options(c.Structure):
         ("strict", c.c_bool),
         ("flush", c.c_bool),
         ("stop_at_nonfinite", c.c_bool),
+        ("progress", Progress),
+        ("progress_context", c.c_void_p),
     ]
 
 
@@ -52,6 +57,7 @@ class Report(c.Structure):
     _fields_ = [
         ("steps", c.c_int64),
         ("stopped", c.c_bool),
+        ("cancelled", c.c_bool),
         ("schedule", c.c_char_p),
         ("depth", c.c_int),
         ("compile_seconds", c.c_double),
@@ -124,6 +130,12 @@ def upload(device: Handle, data: Array) -> Handle:
     array = Handle("array", library.gstep_array_create, device, c.byref(layout))
     write(array, data)
     return array
+
+
+def download(array: Handle) -> Array:
+    data: Array = library.gstep_array_layout(array).empty()
+    check(library.gstep_array_read(array, c.c_size_t(0), c.c_size_t(data.size), c.c_void_p(data.ctypes.data)))
+    return data
 
 
 def make_options(
@@ -206,10 +218,7 @@ class Simulation(Handle):
         if kind == RECORD:
             return self.record(name)[1]
         if kind in (FIELD, TABLE):
-            array = self._array(name)
-            data: Array = library.gstep_array_layout(array).empty()
-            check(library.gstep_array_read(array, c.c_size_t(0), c.c_size_t(data.size), c.c_void_p(data.ctypes.data)))
-            return data
+            return download(self._array(name))
         number = np.zeros((), dtype)
         get = library.gstep_simulation_get_integer if dtype == "int64" else library.gstep_simulation_get
         check(get(self, name.encode(), c.c_void_p(number.ctypes.data)))

@@ -7,7 +7,7 @@
  * - The caller owns each handle that it receives, and releases it once. Objects keep alive what they need, so the
  *   order of release is free. Releasing NULL does nothing.
  * - Strings, shapes and options are read only during the call.
- * - Work is complete when the call returns.
+ * - Work is complete when the call returns, unless the call is given a queue.
  */
 #ifndef GRIDSTEP_H
 #define GRIDSTEP_H
@@ -83,6 +83,39 @@ GSTEP_API gstep_status gstep_device_open(const char *id, gstep_device **out);
 GSTEP_API const char *gstep_device_id(const gstep_device *device);
 GSTEP_API void gstep_device_release(gstep_device *device);
 
+/** Bounds the memory that released arrays leave in the device's pool for reuse, and frees what is over. The bound is
+ * 256 MiB at first. */
+GSTEP_API gstep_status gstep_device_limit_pool(gstep_device *device, size_t bytes);
+/** Frees all pooled memory, and all kernels that nothing is using. */
+GSTEP_API gstep_status gstep_device_trim(gstep_device *device);
+
+/** What is alive in this process. */
+typedef struct gstep_usage {
+    int64_t arrays, programs, operators, simulations, queues, events, kernels;
+    int64_t compilations; ///< Kernels compiled or read from the disk cache so far.
+    int64_t used_bytes, pooled_bytes, pinned_bytes;
+} gstep_usage;
+
+GSTEP_API gstep_usage gstep_get_usage(void);
+
+/* Queues and events. gridstep orders the work on each array by itself, across threads and queues. */
+
+typedef struct gstep_queue gstep_queue;
+typedef struct gstep_event gstep_event;
+
+/** Work that is given a queue runs in order, and the call may return before it is done. */
+GSTEP_API gstep_status gstep_queue_create(gstep_device *device, gstep_queue **out);
+/** Waits for all that has been queued. */
+GSTEP_API gstep_status gstep_queue_finish(gstep_queue *queue);
+/** Finishes the queue first. */
+GSTEP_API void gstep_queue_release(gstep_queue *queue);
+
+/** An event happens when all that has been queued so far is done. */
+GSTEP_API gstep_status gstep_event_record(gstep_queue *queue, gstep_event **out);
+/** Holds back the queue's later work until the event; with no queue, waits for it. */
+GSTEP_API gstep_status gstep_event_wait(gstep_event *event, gstep_queue *queue);
+GSTEP_API void gstep_event_release(gstep_event *event);
+
 /* Arrays: dense, row-major, on one device */
 
 typedef struct gstep_array gstep_array;
@@ -100,7 +133,43 @@ GSTEP_API gstep_layout gstep_array_layout(const gstep_array *array);
 GSTEP_API gstep_status gstep_array_write(gstep_array *array, size_t first, size_t count, const void *data);
 /** Copies `count` elements of the array, from its element `first` on, into host memory. */
 GSTEP_API gstep_status gstep_array_read(gstep_array *array, size_t first, size_t count, void *data);
+/** The same on a queue. The host memory must be left alone until the queue has done the copy; if it is pinned, the copy
+ * overlaps with other work. */
+GSTEP_API gstep_status gstep_queue_write(gstep_queue *queue, gstep_array *array, size_t first, size_t count,
+                                         const void *data);
+GSTEP_API gstep_status gstep_queue_read(gstep_queue *queue, gstep_array *array, size_t first, size_t count, void *data);
+/** Copies between arrays of one type and length, on any two devices. `queue` may be NULL. */
+GSTEP_API gstep_status gstep_array_copy(gstep_array *to, gstep_array *from, gstep_queue *queue);
+/** Waits for queued work on the array, if this is its last handle. */
 GSTEP_API void gstep_array_release(gstep_array *array);
+
+/** Allocates zeroed host memory: pinned for the device, or ordinary if `device` is NULL or has no use for that. */
+GSTEP_API gstep_status gstep_host_allocate(gstep_device *device, size_t bytes, void **out);
+GSTEP_API void gstep_host_free(void *memory);
+
+/* Other libraries' objects
+ *
+ *            | context    | queue            | memory
+ *     cuda   | CUcontext  | CUstream         | a device pointer
+ *     opencl | cl_context | cl_command_queue | cl_mem
+ *     cpu    |            |                  | a host pointer
+ *
+ * What is wrapped stays the caller's, and must outlive the handle and all that is made from it. gridstep cannot see
+ * others' work: put it on the same queue, or finish it first. */
+
+/** `backend` is "cuda" or "opencl". An OpenCL context's first device is used. */
+GSTEP_API gstep_status gstep_device_wrap(const char *backend, void *context, gstep_device **out);
+/** The queue must belong to the device's context, and run in order. For CUDA, NULL is the default stream. */
+GSTEP_API gstep_status gstep_queue_wrap(gstep_device *device, void *native, gstep_queue **out);
+/** The memory must belong to the device's context, hold the layout, and start on a multiple of 16 bytes on a GPU. */
+GSTEP_API gstep_status gstep_array_wrap(gstep_device *device, void *memory, const gstep_layout *layout,
+                                        gstep_array **out);
+
+GSTEP_API void *gstep_device_native(const gstep_device *device);
+GSTEP_API void *gstep_queue_native(const gstep_queue *queue);
+/** Hands out the memory, for work on `queue` that may read and write it; gridstep's earlier work on it comes first.
+ * With no queue, that work is finished on return. The memory lasts as long as the array. */
+GSTEP_API gstep_status gstep_array_native(gstep_array *array, gstep_queue *queue, void **memory);
 
 /* Programs: immutable, and independent of device and size */
 
@@ -148,6 +217,10 @@ typedef struct gstep_options {
     bool strict;            ///< Never fuse a multiply with an add.
     bool flush;             ///< Treat subnormals as zero; only on "cpu".
     bool stop_at_nonfinite; ///< Fail at the first NaN or infinity; only on "reference".
+    /** Called on the running thread about every 50 ms of a long run; returning false cancels it. It must not use the
+     * simulation or its arrays. */
+    bool (*progress)(void *context, int64_t steps_done);
+    void *progress_context;
 } gstep_options;
 
 /** An array that holds a field, a list of fields or a table. */
@@ -176,8 +249,9 @@ GSTEP_API gstep_status gstep_simulation_array(gstep_simulation *simulation, cons
 GSTEP_API gstep_status gstep_simulation_resume(gstep_simulation *simulation, int64_t step);
 
 typedef struct gstep_report {
-    int64_t steps;        ///< Done by this run.
-    bool stopped;         ///< Ended by `until`.
+    int64_t steps; ///< Done by this run.
+    bool stopped;  ///< Ended by `until`.
+    bool cancelled;
     const char *schedule; ///< Never freed.
     int depth;            ///< Steps per trip to memory.
     double compile_seconds, run_seconds;
@@ -185,6 +259,10 @@ typedef struct gstep_report {
 
 /** Runs `init:` if it is still due, then at most `steps` steps. `report` may be NULL. */
 GSTEP_API gstep_status gstep_simulation_run(gstep_simulation *simulation, int64_t steps, gstep_report *report);
+
+/** Ends the run in progress, or else the next one, after a whole step. A later run goes on from there. Never blocks,
+ * and is safe in a signal handler. */
+GSTEP_API void gstep_simulation_cancel(gstep_simulation *simulation);
 
 /** The rows that a `record` has gathered over all runs. The first axis of `layout` counts them. */
 typedef struct gstep_record {
@@ -196,6 +274,72 @@ typedef struct gstep_record {
 /** Copies a record's rows. The caller frees them with gstep_record_free(). */
 GSTEP_API gstep_status gstep_simulation_record(gstep_simulation *simulation, const char *name, gstep_record *out);
 GSTEP_API void gstep_record_free(gstep_record *record);
+
+/* Operators: immutable functions of arrays, composed at run time and run as one kernel */
+
+typedef struct gstep_operator gstep_operator;
+
+/** A value for a name in an operator's text. Make one with the functions below. */
+typedef struct gstep_argument {
+    const char *name;
+    gstep_type type; ///< GSTEP_F64 or GSTEP_I64 for a number; GSTEP_REAL for an array.
+    double real;
+    int64_t integer;
+    gstep_array *array;
+} gstep_argument;
+
+static inline gstep_argument gstep_real_argument(const char *name, double value) {
+    gstep_argument argument = {name, GSTEP_F64, value, 0, NULL};
+    return argument;
+}
+static inline gstep_argument gstep_integer_argument(const char *name, int64_t value) {
+    gstep_argument argument = {name, GSTEP_I64, 0, value, NULL};
+    return argument;
+}
+static inline gstep_argument gstep_array_argument(const char *name, gstep_array *array) {
+    gstep_argument argument = {name, GSTEP_REAL, 0, 0, array};
+    return argument;
+}
+
+/** Makes an operator from a short form, such as "(x + a)**2" or "u = u + 0.2*(u[-1] + u[1] - 2*u)".
+ *
+ * `boundary` is a rule such as "periodic", or NULL. `parameters` give numbers their default values; an entry for an
+ * array, with NULL for it, only says that the name is not the input. Of the other names, the operator's input is the
+ * one that is assigned, else `x`, else the first. */
+GSTEP_API gstep_status gstep_operator_parse(const char *text, const char *boundary, const gstep_argument *parameters,
+                                            int parameter_count, gstep_operator **out);
+/** x + amount, and x**exponent. */
+GSTEP_API gstep_status gstep_operator_offset(double amount, gstep_operator **out);
+GSTEP_API gstep_status gstep_operator_power(int exponent, gstep_operator **out);
+/** second(first(x)), factor*op(x), a(x) + b(x) and a(x)*b(x). */
+GSTEP_API gstep_status gstep_operator_compose(gstep_operator *first, gstep_operator *second, gstep_operator **out);
+GSTEP_API gstep_status gstep_operator_scale(gstep_operator *op, double factor, gstep_operator **out);
+GSTEP_API gstep_status gstep_operator_add(gstep_operator *a, gstep_operator *b, gstep_operator **out);
+GSTEP_API gstep_status gstep_operator_multiply(gstep_operator *a, gstep_operator *b, gstep_operator **out);
+/** The names in the text of its first link, starting with its input. NULL past the last. */
+GSTEP_API const char *gstep_operator_name(const gstep_operator *op, int index);
+GSTEP_API void gstep_operator_release(gstep_operator *op);
+
+/** What travels with one use of an operator. NULL, or all zeros, gives the defaults. */
+typedef struct gstep_call {
+    const gstep_argument *arguments; ///< Further arrays, and numbers, for every link that has the name.
+    int argument_count;
+    gstep_queue *queue;           ///< A call that needs several passes over the arrays still waits for them.
+    const gstep_options *options; ///< Its shape is not used.
+    gstep_report *report;         ///< Filled in, if it is given.
+} gstep_call;
+
+/** Sets `output` to op(input), converting as an assignment does. It may be the input or any argument. */
+GSTEP_API gstep_status gstep_apply(gstep_operator *op, gstep_array *input, gstep_array *output, const gstep_call *call);
+/** Returns op(input) as a new array of the result's type; one with no axes if the result is a number. */
+GSTEP_API gstep_status gstep_apply_new(gstep_operator *op, gstep_array *input, const gstep_call *call,
+                                       gstep_array **out);
+/** Applies it in place `steps` times, blocked in time. */
+GSTEP_API gstep_status gstep_iterate(gstep_operator *op, gstep_array *array, int64_t steps, const gstep_call *call);
+/** For an operator that ends in a number, such as "sum(x*y)". The integer form refuses a float. */
+GSTEP_API gstep_status gstep_reduce(gstep_operator *op, gstep_array *input, const gstep_call *call, double *result);
+GSTEP_API gstep_status gstep_reduce_integer(gstep_operator *op, gstep_array *input, const gstep_call *call,
+                                            int64_t *result);
 
 /* Plans */
 

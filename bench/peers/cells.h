@@ -71,8 +71,10 @@ enum { WRITTEN = 9, REACH = 1, PERIODIC = 1 };
     RELAX(0, g0, 4. / 9, 0)                                                                                            \
     RELAX(1, g1, 1. / 9, ux)                                                                                           \
     RELAX(2, g2, 1. / 9, uy)                                                                                           \
-    RELAX(3, g3, 1. / 9, -ux) RELAX(4, g4, 1. / 9, -uy) RELAX(5, g5, 1. / 36, ux + uy) RELAX(6, g6, 1. / 36, uy - ux)  \
-        RELAX(7, g7, 1. / 36, -ux - uy) RELAX(8, g8, 1. / 36, ux - uy)
+    RELAX(3, g3, 1. / 9, -ux)                                                                                          \
+    RELAX(4, g4, 1. / 9, -uy)                                                                                          \
+    RELAX(5, g5, 1. / 36, ux + uy)                                                                                     \
+    RELAX(6, g6, 1. / 36, uy - ux) RELAX(7, g7, 1. / 36, -ux - uy) RELAX(8, g8, 1. / 36, ux - uy)
 #endif
 
 #define FOLD(i, size) ((i) < 0 ? PERIODIC ? (i) + size : 0 : (i) >= size ? PERIODIC ? (i)-size : size - 1 : (i))

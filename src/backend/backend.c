@@ -46,9 +46,10 @@ gstep_status fail_allocation(gstep_device *device, size_t bytes) {
 }
 
 void address_buffers(const struct launch *launch) {
+    bool has_addresses = launch->plan->target.family != FAMILY_OPENCL;
     for (int i = 0; i < launch->plan->buffer_count; i++)
         launch->arguments[launch->plan->buffer_argument + i].bits =
-            (uintptr_t)launch->buffers[i].memory + launch->buffers[i].offset;
+            (has_addresses ? (uintptr_t)launch->buffers[i].memory : 0) + launch->buffers[i].offset;
 }
 
 gstep_status load_functions(void *library, const struct import *imports, int count, void *table) {

@@ -28,7 +28,14 @@ struct launch {
     bool flush;
 };
 
-// Devices last as long as the process.
+// Memory that arrays have given back, kept for the next.
+struct pool {
+    pthread_mutex_t mutex;
+    struct pooled *by_size[64];
+    size_t bytes, limit;
+};
+
+// A device that gridstep opened lasts as long as the process; one that wraps a context, as long as it is used.
 struct gstep_device {
     const struct backend *backend;
     gstep_device_info info;
@@ -36,21 +43,39 @@ struct gstep_device {
     char compiler[1024]; // All that decides, with the source, what code is made.
     int architecture;    // Of a CUDA device: 90 for sm_90.
     int process;         // The one that opened it.
-    void *driver;
+    void *context, *driver;
+    bool is_wrapped;
+    _Atomic int references;
+    struct pool pool;
 };
 
+// `queue` is the driver's own. Where it is NULL, the work is done when the call returns.
 struct backend {
     const char *name;
     bool is_numbered;
+    bool has_addresses;                // Its memory handles are addresses, which can overlap.
     gstep_status (*count)(int *count); // Loads the driver. Fails with the reason if there is no device.
-    gstep_status (*open)(int index, gstep_device *device);
+    gstep_status (*open)(int index, gstep_device *device); // The index is not used if the device wraps a context.
+    void (*close)(gstep_device *device);                   // NULL if there are no contexts to wrap.
     gstep_status (*measure_memory)(gstep_device *device, uint64_t *free_bytes, uint64_t *total_bytes);
 
-    gstep_status (*allocate)(gstep_device *device, size_t bytes, bool zeroed, void **memory);
+    gstep_status (*allocate)(gstep_device *device, size_t bytes, void **memory, bool *is_zeroed);
     void (*release)(gstep_device *device, void *memory, size_t bytes);
-    gstep_status (*write)(gstep_device *device, struct buffer to, const void *from, size_t bytes);
-    gstep_status (*read)(gstep_device *device, void *to, struct buffer from, size_t bytes);
-    gstep_status (*copy)(gstep_device *device, struct buffer to, struct buffer from, size_t bytes);
+    gstep_status (*check_memory)(gstep_device *device, void *memory, size_t bytes); // That a caller wants wrapped.
+    gstep_status (*zero)(gstep_device *device, void *memory, size_t bytes);
+    gstep_status (*write)(gstep_device *device, void *queue, struct buffer to, const void *from, size_t bytes);
+    gstep_status (*read)(gstep_device *device, void *queue, void *to, struct buffer from, size_t bytes);
+    gstep_status (*copy)(gstep_device *device, void *queue, struct buffer to, struct buffer from, size_t bytes);
+    gstep_status (*allocate_pinned)(gstep_device *device, size_t bytes, void **memory); // NULL if there is none.
+    void (*release_pinned)(gstep_device *device, void *memory);
+
+    // All NULL if work is always done when a call returns. `open_queue` adopts a wrapped one, or else makes one.
+    gstep_status (*open_queue)(gstep_device *device, bool is_wrapped, void **queue);
+    void (*close_queue)(gstep_device *device, void *queue); // Of one that it made.
+    gstep_status (*finish)(gstep_device *device, void *queue);
+    gstep_status (*record_event)(gstep_device *device, void *queue, void **event);
+    gstep_status (*await_event)(gstep_device *device, void *queue, void *event);
+    void (*release_event)(gstep_device *device, void *event);
 
     // NULL if the driver compiles, and caches, as it loads the source.
     gstep_status (*compile)(gstep_device *device, const char *source, struct arena *arena, struct binary *out);
@@ -58,6 +83,7 @@ struct backend {
     gstep_status (*load)(gstep_device *device, const struct binary *binary, void **kernel);
     void (*unload)(gstep_device *device, void *kernel);
     gstep_status (*advance)(gstep_device *device, const struct launch *launch, int passes); // At most that many.
+    gstep_status (*run_direct)(gstep_device *device, void *queue, const struct launch *launch);
 };
 
 extern const struct backend cpu_backend, cuda_backend, opencl_backend, reference_backend;
@@ -71,7 +97,8 @@ size_t workspace_bytes(const struct plan *plan);
 // The start of a GPU's workspace for a launch's first call: the barrier's counters, the state twice, the arguments.
 word *pack_control(const struct launch *launch); // The caller frees it. NULL if memory ran out.
 size_t state_offset_after(const struct launch *launch, int launches);
-void address_buffers(const struct launch *launch); // Puts their addresses in the arguments.
+void address_buffers(
+    const struct launch *launch); // Puts their addresses, or for OpenCL their offsets, in the arguments.
 gstep_status require_same_process(const gstep_device *device);
 gstep_status fail_allocation(gstep_device *device, size_t bytes);
 

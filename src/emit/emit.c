@@ -2,13 +2,13 @@
 #include "emit/emitter.h"
 
 struct dialect {
-    const char *prelude, *lanes, *entry;
+    const char *prelude, *lanes, *entry, *direct_entry;
 };
 
 static const struct dialect dialects[] = {
-    [FAMILY_CPU] = {template_dialect_c, template_vectors, template_main_cpu},
-    [FAMILY_CUDA] = {template_dialect_cuda, template_threads, template_main_cuda},
-    [FAMILY_OPENCL] = {template_dialect_opencl, template_threads, template_main_opencl},
+    [FAMILY_CPU] = {template_dialect_c, template_vectors, template_main_cpu, template_direct_cpu},
+    [FAMILY_CUDA] = {template_dialect_cuda, template_threads, template_main_cuda, template_direct_cuda},
+    [FAMILY_OPENCL] = {template_dialect_opencl, template_threads, template_main_opencl, template_direct_opencl},
 };
 
 static void emit_pass(struct emitter *e, const struct pass *pass) {
@@ -30,7 +30,8 @@ static void emit_entry(struct emitter *e) {
         text_format(&parameters, ", __global char *buffer%d", i);
         text_format(&buffers, "buffer%d + a[BUFFER_ARGUMENT + %d].bits, ", i, i);
     }
-    FILL(&e->out, dialects[e->plan->target.family].entry, {"parameters", text_string(&parameters)},
+    const struct dialect *dialect = &dialects[e->plan->target.family];
+    FILL(&e->out, e->plan->is_direct ? dialect->direct_entry : dialect->entry, {"parameters", text_string(&parameters)},
          {"buffers", text_string(&buffers)});
 }
 
@@ -46,6 +47,7 @@ static void emit_constants(const struct emitter *e, struct text *out) {
         const char *name;
         int64_t value;
     } constants[] = {
+        {"IS_DIRECT", plan->is_direct},
         {"GRID_AXES", grid_axes},
         {"PERIODIC_AXES", periodic_axes},
         {"SHORT_AXES", plan->short_axes},
@@ -81,7 +83,8 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
     struct emitter e = {
         .plan = plan, .arena = arena, .out = {.arena = arena}, .on_cpu = plan->target.family == FAMILY_CPU};
     EACH(pass, plan->passes) emit_pass(&e, *pass);
-    emit_control(&e);
+    plan->is_direct &= plan->arguments.count <= MOST_DIRECT_ARGUMENTS;
+    if (!plan->is_direct) emit_control(&e);
     emit_entry(&e);
 
     const struct dialect *dialect = &dialects[plan->target.family];

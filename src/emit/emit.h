@@ -2,7 +2,11 @@
 #pragma once
 #include "plan/plan.h"
 
-// Adds the settings that the code needs to the plan's arguments. The text lives in the arena.
+// With their buffers, these fit in the least that OpenCL allows a kernel's parameters.
+enum { MOST_DIRECT_ARGUMENTS = 60 };
+
+// Adds the settings that the code needs to the plan's arguments, which may then be too many for it to be direct.
+// The text lives in the arena.
 gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **source);
 
 // Whether a CUDA kernel takes its arguments as a parameter, where they cost no registers, or from memory.

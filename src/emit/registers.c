@@ -77,6 +77,7 @@ static void emit_exchange(const struct registers *r, const struct exchange *exch
     for (int faster = axis + 1; faster < AXES; faster++) threads_apart *= r->blocking->shape.team[faster];
     const char *held[AXES] = {own_cell[0], own_cell[1], own_cell[2]}, *number = "0",
                *row = row_at(r, "k", exchange->age);
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): an axis is below AXES.
     held[axis] = FORMAT(e, "HELD_AT(%s, %s)", own_cell[axis], patch_names[axis]);
     for (int other = 0; other < AXES; other++)
         if (is_held(r, other))

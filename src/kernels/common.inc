@@ -1,6 +1,6 @@
 // What every kernel needs: extremes, the grid's geometry, and the control code's helpers.
 #define FOR(i, first, end) UNROLL for (int i = first; i < end; i++)
-#define SLOT(T, slot) ((GLOBAL T *)BUFFER(s[SLOT_WORD + slot].as_i32))
+#define SLOT(T, slot) ((GLOBAL T *)BUFFER(IS_DIRECT ? slot : s[SLOT_WORD + slot].as_i32))
 #define HAS(axes, axis) (((axes) >> (axis)) & 1)
 #define SIZE(axis) (HAS(GRID_AXES, axis) ? (index_t)a[ARGUMENT_SIZES + (axis)].as_i64 : 1)
 enum { Z, Y, X };

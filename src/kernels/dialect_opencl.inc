@@ -16,7 +16,12 @@
 #define MATH_f32(name) name
 #define MATH_f64(name) name
 
-#define PARAMETERS __global const word *a, __global word *s, __local char *scratch, __global char **buffers
+#if IS_DIRECT
+#define ARGUMENTS __private
+#else
+#define ARGUMENTS __global
+#endif
+#define PARAMETERS ARGUMENTS const word *a, __global word *s, __local char *scratch, __global char **buffers
 #define CONTEXT a, s, scratch, buffers
 #define BUFFER(number) buffers[number]
 #define THREAD ((int)get_local_id(0))

@@ -34,7 +34,7 @@ void add_check(struct lowering *l, int at, const struct node *condition, const c
     map_set_number(l->scratch, &l->checked, condition, 0);
     va_list arguments;
     va_start(arguments, format);
-    struct check check = {condition, at, arena_vformat(&l->module->arena, format, arguments)};
+    struct check check = {condition, &l->tree->source, at, arena_vformat(&l->module->arena, format, arguments)};
     va_end(arguments);
     PUSH(&l->module->arena, l->module->checks, check);
 }
@@ -111,23 +111,27 @@ void unbind_after(struct lowering *l, const struct binding *mark) {
     }
 }
 
-static gstep_status lower_into(struct module *module, struct arena *scratch, const struct syntax_tree *tree,
-                               bool strict) {
-    struct lowering l = {.module = module, .graph = &module->graph, .scratch = scratch, .tree = tree, .strict = strict};
-    l.bindings = NEW(scratch, struct binding *, tree->names.count);
-    if (l.bindings) lower_declarations(&l);
-    if (l.status) return l.status;
-    TRY(arena_status(scratch));
-    TRY(arena_status(&module->arena));
-    if (!module->graph.full) return GSTEP_OK;
-    return source_fail(&tree->source, l.at,
-                       arena_format(scratch,
+static gstep_status lowering_status(const struct lowering *l) {
+    if (l->status) return l->status;
+    TRY(arena_status(l->scratch));
+    TRY(arena_status(&l->module->arena));
+    if (!l->graph->full) return GSTEP_OK;
+    return source_fail(&l->tree->source, l->at,
+                       arena_format(l->scratch,
                                     "the program has more than %d distinct operations\n"
                                     "Use `repeat` for long loops, and tables for long lists.",
                                     MOST_OPERATIONS));
 }
 
-gstep_status module_lower(const struct syntax_tree *tree, gstep_type real, bool strict, struct module **out) {
+void enter_tree(struct lowering *l, const struct syntax_tree *tree) {
+    l->tree = tree;
+    l->at = 0;
+    l->bindings = NEW(l->scratch, struct binding *, tree->names.count);
+}
+
+gstep_status lower_module(const struct syntax_tree *tree, gstep_type real, bool strict,
+                          void (*fill)(struct lowering *l, const void *context), const void *context,
+                          struct module **out) {
     struct module *module = *out = calloc(1, sizeof *module);
     if (!module) return OUT_OF_MEMORY();
     module->graph = (struct graph){.arena = &module->arena, .limit = MOST_OPERATIONS};
@@ -135,7 +139,13 @@ gstep_status module_lower(const struct syntax_tree *tree, gstep_type real, bool 
     module->real = real;
 
     struct arena scratch = {0};
-    gstep_status status = lower_into(module, &scratch, tree, strict);
+    struct lowering l = {.module = module, .graph = &module->graph, .scratch = &scratch, .strict = strict};
+    enter_tree(&l, tree);
+    for (int axis = 0; axis < AXES; axis++) PUSH(&module->arena, module->extents, NULL);
+    l.draw_counter =
+        add_variable(&l, (struct variable){.name = "draws", .kind = GSTEP_SCALAR, .type = GSTEP_I64, .symbol = -1});
+    if (!lowering_failed(&l)) fill(&l, context);
+    gstep_status status = lowering_status(&l);
     arena_free(&scratch);
     if (status) {
         module_free(module);

@@ -158,11 +158,7 @@ static struct value reduce_array(struct lowering *l, const struct syntax *call, 
     }
     if (fold == OP_ADD && array->type == GSTEP_BOOL) array = node_cast(l->graph, GSTEP_I32, array);
     array = node_select(l->graph, region->mask, array, node_identity(l->graph, fold, array->type));
-    if (axes != ALL_AXES && !is_field_value(array))
-        array = graph_add(
-            l->graph,
-            (struct node){
-                .op = OP_VERSION, .type = array->type, .index = -1, .segment = l->segment->number, .args = {array}});
+    if (axes != ALL_AXES && !is_field_value(array)) array = version_of(l, -1, array);
 
     gstep_type plain = is_float(array->type) ? GSTEP_F64 : array->type == GSTEP_BOOL ? GSTEP_BOOL : GSTEP_I64;
     const struct node *result = graph_add(l->graph, (struct node){.op = OP_REDUCE,
@@ -204,6 +200,10 @@ static const struct node *cell_number(struct lowering *l) {
     return number;
 }
 
+static struct value drawn(struct lowering *l, const struct node *numbers) {
+    return typed_value(l->wrapping_draws ? version_of(l, l->wrapping_draws, numbers) : numbers);
+}
+
 static struct value lower_draw(struct lowering *l, const struct syntax *call, enum op op) {
     if (!l->segment)
         return lowering_fail(l, call,
@@ -220,7 +220,7 @@ static struct value lower_draw(struct lowering *l, const struct syntax *call, en
                  l->in_init ? integer_node(l, -1) : graph_add(graph, (struct node){.op = OP_STEP, .type = GSTEP_I64}),
                  number, cell_number(l)}};
     const struct node *uniform = graph_add(graph, draw);
-    if (op == OP_DRAW) return typed_value(uniform);
+    if (op == OP_DRAW) return drawn(l, uniform);
 
     // Box and Muller's transform, on the two halves of one Philox block.
     draw.index = 1;
@@ -230,7 +230,7 @@ static struct value lower_draw(struct lowering *l, const struct syntax *call, en
         node_unary(graph, OP_LOG, node_binary(graph, OP_SUBTRACT, node_float(graph, real, 1), uniform));
     const struct node *radius =
         node_unary(graph, OP_SQRT, node_binary(graph, OP_MULTIPLY, node_float(graph, real, -2), logarithm));
-    return typed_value(node_binary(graph, OP_MULTIPLY, radius, node_unary(graph, OP_COS, angle)));
+    return drawn(l, node_binary(graph, OP_MULTIPLY, radius, node_unary(graph, OP_COS, angle)));
 }
 
 static bool find_builtin(const char *name, struct builtin *found) {

@@ -35,7 +35,7 @@ static bool has_valid_axes(struct lowering *l, const struct syntax *type) {
 // The grid is known first, because a later field can make an axis periodic for the earlier ones.
 static void find_grid(struct lowering *l) {
     struct module *module = l->module;
-    for (int axis = 0; axis < AXES; axis++) PUSH(&module->arena, module->extents, NULL);
+
     EACH(declaration, l->tree->root->items) {
         const struct syntax *type = (*declaration)->parts[0];
         if ((*declaration)->kind != SYNTAX_FIELD || !has_valid_axes(l, type)) continue;
@@ -100,7 +100,7 @@ static struct side lower_side(struct lowering *l, const struct syntax *rule, gst
     return (struct side){RULE_CONSTANT, value};
 }
 
-static void lower_rule(struct lowering *l, const struct syntax *rule, struct variable *variable, int axis) {
+void lower_rule(struct lowering *l, const struct syntax *rule, struct variable *variable, int axis) {
     struct side *sides = variable->sides[axis];
     int extent = variable->extents[axis];
     bool periodic = extent < AXES && l->module->periodic[extent];
@@ -221,10 +221,9 @@ static void declare_block(struct lowering *l, const struct syntax *block) {
         *place = lower_top_block(l, block->parts[0], is_init);
 }
 
-void lower_declarations(struct lowering *l) {
+static void lower_declarations(struct lowering *l, const void *context) {
+    (void)context;
     find_grid(l);
-    l->draw_counter =
-        add_variable(l, (struct variable){.name = "draws", .kind = GSTEP_SCALAR, .type = GSTEP_I64, .symbol = -1});
     EACH(item, l->tree->root->items) {
         const struct syntax *declaration = *item;
         if (lowering_failed(l)) return;
@@ -247,4 +246,8 @@ void lower_declarations(struct lowering *l) {
     }
     if (!l->module->step && !lowering_failed(l))
         l->module->step = lower_top_block(l, &(struct syntax){.kind = SYNTAX_BLOCK}, false);
+}
+
+gstep_status module_lower(const struct syntax_tree *tree, gstep_type real, bool strict, struct module **out) {
+    return lower_module(tree, real, strict, lower_declarations, NULL, out);
 }

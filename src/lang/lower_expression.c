@@ -234,7 +234,7 @@ static struct value lower_subscript(struct lowering *l, const struct syntax *sub
     struct value value = lower_expression(l, base);
     if (value.node) return lower_shift(l, subscript, require_number(l, subscript, value));
     int item = lower_item_number(l, subscript, value.count);
-    return item < 0 ? plain_value(integer_node(l, 1)) : value.items[item];
+    return item < 0 || !value.items ? plain_value(integer_node(l, 1)) : value.items[item];
 }
 
 static struct value lower_unary(struct lowering *l, const struct syntax *unary) {

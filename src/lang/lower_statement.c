@@ -108,6 +108,13 @@ static bool find_target(struct lowering *l, const struct syntax *syntax, struct 
     return !lowering_failed(l);
 }
 
+const struct node *version_of(struct lowering *l, int variable, const struct node *value) {
+    return graph_add(
+        l->graph,
+        (struct node){
+            .op = OP_VERSION, .type = value->type, .index = variable, .segment = l->segment->number, .args = {value}});
+}
+
 static const struct node *new_value(struct lowering *l, const struct syntax *assignment, const struct target *target,
                                     struct value value) {
     static const enum token_kind operators[TOKEN_KINDS] = {[TOKEN_PLUS_ASSIGN] = TOKEN_PLUS,
@@ -129,11 +136,7 @@ static const struct node *new_value(struct lowering *l, const struct syntax *ass
     }
     struct region region = target->region ? lower_region(l, target->region) : whole_grid(l);
     check_reads(l, target->syntax, node, &region);
-    return graph_add(l->graph, (struct node){.op = OP_VERSION,
-                                             .type = node->type,
-                                             .index = target->variable,
-                                             .segment = l->segment->number,
-                                             .args = {node_select(l->graph, region.mask, node, old.node)}});
+    return version_of(l, target->variable, node_select(l->graph, region.mask, node, old.node));
 }
 
 static bool matches_count(struct lowering *l, const struct syntax *assignment, int count, struct value value) {
@@ -164,7 +167,7 @@ static void gather_writes(struct lowering *l, const struct syntax *assignment, c
     }
 }
 
-static void lower_assignment(struct lowering *l, const struct syntax *assignment) {
+void lower_assignment(struct lowering *l, const struct syntax *assignment) {
     write_list writes = {0};
     gather_writes(l, assignment, assignment->parts[0], lower_expression(l, assignment->parts[1]), &writes);
     bool written[MOST_VARIABLES] = {0};
@@ -281,16 +284,26 @@ static void lower_block(struct lowering *l, const struct syntax *block, enum pla
     unbind_after(l, mark);
 }
 
-struct loop *lower_top_block(struct lowering *l, const struct syntax *block, bool is_init) {
+struct loop *open_top_block(struct lowering *l, bool is_init) {
     struct loop *loop = open_loop(l, is_init ? integer_node(l, 1) : NULL);
-    if (!loop) return NULL;
     l->in_init = is_init;
     l->current.at[l->draw_counter] = integer_node(l, 0);
-    lower_block(l, block, is_init ? IN_INIT : IN_STEP);
+    return loop;
+}
+
+void close_top_block(struct lowering *l) {
+    const struct loop *loop = l->loop;
     l->current.at[l->draw_counter] = NULL; // Each step counts from 0 again, so the total need not be kept.
     close_loop(l, NULL);
     l->segment = NULL;
     if (!lowering_failed(l)) localise(l, loop);
+}
+
+struct loop *lower_top_block(struct lowering *l, const struct syntax *block, bool is_init) {
+    struct loop *loop = open_top_block(l, is_init);
+    if (!loop) return NULL;
+    lower_block(l, block, is_init ? IN_INIT : IN_STEP);
+    close_top_block(l);
     return loop;
 }
 

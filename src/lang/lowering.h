@@ -57,11 +57,18 @@ struct lowering {
     struct loop *loop;
     int loop_count;
     bool in_init;
-    node_list current; // Each variable's value, or NULL if this segment has not written it.
-    int draw_counter;  // The variable that counts the draws of a step.
+    node_list current;  // Each variable's value, or NULL if this segment has not written it.
+    int wrapping_draws; // If not 0, a variable whose rules draws follow outside the grid.
+    int draw_counter;   // The variable that counts the draws of a step.
 };
 
 /* lower.c: errors and names */
+
+// Makes a module with `fill`.
+gstep_status lower_module(const struct syntax_tree *tree, gstep_type real, bool strict,
+                          void (*fill)(struct lowering *l, const void *context), const void *context,
+                          struct module **out);
+void enter_tree(struct lowering *l, const struct syntax_tree *tree); // Nothing may be bound.
 
 static inline bool lowering_failed(const struct lowering *l) {
     return l->status || graph_failed(l->graph) || l->scratch->failed;
@@ -112,7 +119,7 @@ const struct node *lower_condition(struct lowering *l, const struct syntax *synt
 const struct node *lower_integer(struct lowering *l, const struct syntax *syntax, enum variation most,
                                  const char *what);
 int lower_item_number(struct lowering *l, const struct syntax *subscript, int count);
-struct value read_variable(struct lowering *l, int variable);
+struct value read_variable(struct lowering *l, int number);
 
 /* lower_builtin.c */
 
@@ -134,13 +141,18 @@ void check_reads(struct lowering *l, const struct syntax *where, const struct no
 
 /* lower_statement.c */
 
+struct loop *open_top_block(struct lowering *l, bool is_init); // NULL on failure.
+void close_top_block(struct lowering *l);
 struct loop *lower_top_block(struct lowering *l, const struct syntax *block, bool is_init);
+void lower_assignment(struct lowering *l, const struct syntax *assignment);
+const struct node *version_of(struct lowering *l, int variable, const struct node *value);
 struct value lower_def_body(struct lowering *l, const struct syntax *def);
 
 /* lower_declaration.c */
 
 int add_symbol(struct lowering *l, const struct syntax *name, gstep_symbol symbol);
-void lower_declarations(struct lowering *l);
+void lower_rule(struct lowering *l, const struct syntax *rule, struct variable *variable,
+                int axis); // `rule` may be NULL.
 
 /* localise.c */
 

@@ -56,7 +56,7 @@ gstep_status module_check(const struct module *module, struct evaluator *evaluat
     EACH(check, module->checks) {
         bool holds = evaluate_setting(evaluator, check->condition).as_b8;
         TRY(arena_status(evaluator->walk.arena));
-        if (!holds) return source_fail(module->source, check->at, check->message);
+        if (!holds) return source_fail(check->source, check->at, check->message);
     }
     return GSTEP_OK;
 }

@@ -44,6 +44,7 @@ struct parameter {
 // A condition on settings that must hold before a run.
 struct check {
     const struct node *condition;
+    const struct source *source;
     int at;
     const char *message;
 };

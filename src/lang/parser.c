@@ -90,17 +90,25 @@ static struct syntax *parse_let(struct parser *parser) {
     return let;
 }
 
-// expressions ("=" | "+=" | "-=" | "*=" | "/=") expressions
-static struct syntax *parse_assignment(struct parser *parser) {
-    const struct syntax *targets = parse_expressions(parser);
-    if (parser->token.kind < TOKEN_ASSIGN || parser->token.kind > TOKEN_SLASH_ASSIGN)
-        parser_fail_expecting(parser, "`=`",
-                              "A statement is an assignment, `let`, `for`, `repeat`, `until` or `record`. "
-                              "Declarations go outside blocks.");
+static bool at_assignment(const struct parser *parser) {
+    return parser->token.kind >= TOKEN_ASSIGN && parser->token.kind <= TOKEN_SLASH_ASSIGN;
+}
+
+static struct syntax *finish_assignment(struct parser *parser, const struct syntax *targets) {
     struct syntax *assignment = syntax_new(parser, SYNTAX_ASSIGN, parser_take(parser));
     assignment->parts[0] = targets;
     assignment->parts[1] = parse_expressions(parser);
     return assignment;
+}
+
+// expressions ("=" | "+=" | "-=" | "*=" | "/=") expressions
+static struct syntax *parse_assignment(struct parser *parser) {
+    const struct syntax *targets = parse_expressions(parser);
+    if (!at_assignment(parser))
+        parser_fail_expecting(parser, "`=`",
+                              "A statement is an assignment, `let`, `for`, `repeat`, `until` or `record`. "
+                              "Declarations go outside blocks.");
+    return finish_assignment(parser, targets);
 }
 
 // let | "until" expression every | "record" name "=" expression every | "return" expressions | assignment
@@ -265,7 +273,19 @@ static struct syntax *parse_declaration(struct parser *parser) {
     return declaration;
 }
 
-gstep_status syntax_parse(struct arena *arena, const char *text, const char *file_name, struct syntax_tree *tree) {
+// (expressions | assignment) NEWLINE
+static void parse_short_form(struct parser *parser, struct syntax *root) {
+    const struct syntax *first = parse_expressions(parser);
+    syntax_add(parser, root, at_assignment(parser) ? finish_assignment(parser, first) : first);
+    expect_line_end(parser);
+}
+
+static void parse_program(struct parser *parser, struct syntax *root) {
+    while (parser->token.kind != TOKEN_END) syntax_add(parser, root, parse_declaration(parser));
+}
+
+static gstep_status parse_text(struct arena *arena, const char *text, const char *file_name,
+                               void (*parse)(struct parser *, struct syntax *), struct syntax_tree *tree) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (strnlen(text, MOST_SOURCE_BYTES + 1) > MOST_SOURCE_BYTES)
         return FAIL(GSTEP_ERROR_SOURCE, "%s: a program is limited to %d bytes; keep data in tables", file_name,
@@ -276,7 +296,17 @@ gstep_status syntax_parse(struct arena *arena, const char *text, const char *fil
     struct parser parser = {
         .lexer = {.arena = arena, .source = &tree->source, .names = &tree->names, .next = tree->source.text}};
     struct syntax *root = syntax_new(&parser, SYNTAX_BLOCK, parser_take(&parser));
-    while (parser.token.kind != TOKEN_END) syntax_add(&parser, root, parse_declaration(&parser));
+    parse(&parser, root);
+    if (parser.token.kind != TOKEN_END)
+        parser_fail(&parser, parser.token.at, "a short form is one line\nChain several operators, or write a program.");
     tree->root = root;
     return parser.status ? parser.status : arena_status(arena);
+}
+
+gstep_status syntax_parse(struct arena *arena, const char *text, const char *file_name, struct syntax_tree *tree) {
+    return parse_text(arena, text, file_name, parse_program, tree);
+}
+
+gstep_status syntax_parse_line(struct arena *arena, const char *text, const char *file_name, struct syntax_tree *tree) {
+    return parse_text(arena, text + strspn(text, " \t"), file_name, parse_short_form, tree);
 }

@@ -52,3 +52,5 @@ struct syntax_tree {
 
 // The tree lives in the arena, with its own copy of the text.
 gstep_status syntax_parse(struct arena *arena, const char *text, const char *file_name, struct syntax_tree *tree);
+// Likewise for one expression or assignment, which is the root's only item.
+gstep_status syntax_parse_line(struct arena *arena, const char *text, const char *file_name, struct syntax_tree *tree);

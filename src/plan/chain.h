@@ -88,5 +88,10 @@ const char *remove_rules(const struct chain_request *request, struct chain *chai
 const struct node *behind_constant_wall(struct graph *graph, const struct side *wall, int axis, int side, int offset,
                                         const struct node *read);
 
+// In a chain of operators, one link can be periodic while the axis is not.
+static inline bool wraps_alone(const struct module *module, const struct side *sides, int axis) {
+    return sides->rule == RULE_PERIODIC && !module->periodic[axis];
+}
+
 // Whether the cells outside the grid on that side come from a rule that does more than wrap.
 static inline bool has_wall(const struct side *side) { return side->rule != RULE_NONE && side->rule != RULE_PERIODIC; }

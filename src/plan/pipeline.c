@@ -14,7 +14,7 @@ static int steps_per_sweep(const struct problem *problem) {
     int kept = 0;
     EACH(value, chain->values) kept += value->window - 1;
     int fit = (problem->plan->target.vector_registers - 4 - chain->values.count - chain->work / 4) /
-              max_int(kept, chain->fields.count);
+              max_int(max_int(kept, chain->fields.count), 1);
     int steps = min_int(min_int(fit, MOST_SWEEP_WORK / max_int(chain->work, 1)), MOST_STEPS_PER_SWEEP);
     while (steps & (steps - 1) && steps > 0) steps--;
     return problem->forced.team[AXIS_X] ? min_int(problem->forced.team[AXIS_X], 4 * MOST_STEPS_PER_SWEEP)

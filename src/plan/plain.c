@@ -47,7 +47,7 @@ static bool is_read_past_wall(const struct builder *b, const struct node *versio
     for (int axis = 0; axis < AXES; axis++) {
         if (!outside->low[axis] && !outside->high[axis]) continue;
         const struct side *sides = variable_of(b->plan->module, version)->sides[axis];
-        if (has_wall(&sides[LOW]) || has_wall(&sides[HIGH])) return true;
+        if (has_wall(&sides[LOW]) || has_wall(&sides[HIGH]) || wraps_alone(b->plan->module, sides, axis)) return true;
     }
     return false;
 }

@@ -152,6 +152,14 @@ static void place_variables(struct plan *plan) {
     }
 }
 
+static bool needs_no_control(const struct plan *plan) {
+    const struct segment *segment = plan->module->segments.at[plan->block->first_segment - 1];
+    const struct pass *pass = plan->passes.count == 1 ? plan->passes.at[0] : NULL;
+    return pass && pass->kind == PASS_CELLS && plan->block->body.count == 1 && !pass->latches.count &&
+           !pass->route->moves.count && !segment->events.count && segment->assignments.count == 1 &&
+           is_cellwise(segment->assignments.at[0].value) && !plan->control_reads_results;
+}
+
 static gstep_status check_limits(const struct plan *plan, const struct plan_request *request) {
     const struct target *target = &plan->target;
     const char *file_name = plan->module->source->file_name;
@@ -198,6 +206,7 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
     for (int number = plan->block->first_segment; number <= plan->block->last_segment && !graph_failed(&plan->graph);
          number++)
         plan_segment(&planner, module->segments.at[number - 1]);
+    plan->is_direct = request->is_single_step && !graph_failed(&plan->graph) && needs_no_control(plan);
     if (!graph_failed(&plan->graph)) plan_launch(plan, request->spill_retries);
 
     return check_limits(plan, request);

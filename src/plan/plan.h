@@ -155,7 +155,8 @@ struct plan_request {
     struct settings settings;
     int64_t steps;
     struct shape forced;
-    int spill_retries; // Each lowers the number of registers that schedules count on.
+    bool is_single_step; // No run of it will have more, so it may need no control code.
+    int spill_retries;   // Each lowers the number of registers that schedules count on.
 };
 
 struct plan {
@@ -166,6 +167,7 @@ struct plan {
     struct target target;
     int64_t sizes[AXES], cells;
     double footprint; // Bytes, roughly, of the fields and their second copies.
+    bool is_direct;   // One pass on the caller's arrays, with no state: a launch needs only the arguments.
     bool wide;        // Indices need 64 bits.
 
     struct segment_plan *segments; // By number - 1.
@@ -199,7 +201,7 @@ gstep_status plan_create(const struct plan_request *request, struct plan **out);
 void plan_free(struct plan *plan);
 
 int plan_setting_argument(struct plan *plan, const struct node *setting);
-int route_slot(const struct plan *plan, const struct route *route, const struct node *stored);
+int route_slot(const struct plan *plan, const struct route *route, const struct node *node);
 int64_t plan_slot_bytes(const struct plan *plan, const struct slot *slot);
 static inline struct shape plan_shape(const struct plan *plan) {
     return plan->main ? plan->main->shape : (struct shape){.schedule = SCHEDULE_PLAIN, .depth = 1};

@@ -27,13 +27,14 @@ static int add_slot(struct allocator *a, struct slot slot) {
 
 // A slot can be overwritten by the last pass that reads it, if each cell there reads only itself.
 static bool can_take(const struct allocator *a, int slot, const struct slot *wanted, int pass) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): these lists grow with the slots.
     return are_alike(&a->plan->slots.at[slot], wanted) && a->busy_until.at[slot] <= pass &&
            a->read_elsewhere.at[slot] < pass;
 }
 
 static int take_slot(struct allocator *a, const struct node *node, int shape, int pass) {
     struct slot wanted = {node->type, shape, -1};
-    int slot = node->op == OP_VERSION && node->index >= 0 ? a->plan->variable_places[node->index] : 0;
+    int slot = node->op == OP_VERSION && node->index >= 0 ? max_int(a->plan->variable_places[node->index], 0) : 0;
     if (!can_take(a, slot, &wanted, pass)) {
         for (slot = a->plan->slots.count - 1; slot >= 0 && !can_take(a, slot, &wanted, pass);) slot--;
         if (slot < 0) slot = add_slot(a, wanted);
@@ -89,6 +90,7 @@ static void place_pass(struct allocator *a, struct pass *pass, int number) {
         plan->state_words += pass->blocking ? pass->blocking->shape.depth : 1;
     }
     EACH(input, pass->inputs) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an input has a slot.
         if (input->elsewhere) a->read_elsewhere.at[route_slot(plan, route, input->node)] = number;
     }
     int reductions = 0;

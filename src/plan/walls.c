@@ -116,6 +116,11 @@ const char *remove_rules(const struct chain_request *request, struct chain *chai
     for (int i = walk.order.count - 1; i >= 0; i--) {
         const struct node *node = walk.order.at[i];
         if (!placements[i].cone.reached) continue;
+        for (int axis = 0; axis < AXES && is_field_value(node); axis++) {
+            bool is_shifted = placements[i].outside.low[axis] || placements[i].outside.high[axis];
+            if (is_shifted && wraps_alone(request->module, variable_of(request->module, node)->sides[axis], axis))
+                return "only some of its links are periodic";
+        }
         place_node(request, chain, node, &placements[i]);
         EACH_ARG(arg, node) {
             if (!is_neighbourly(node, arg)) continue;

@@ -83,7 +83,7 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
                     (chain->edge_work - chain->work) * 4.0 / vectors / (double)blocking->tilings[AXIS_X].count;
     cycles += chain->levels.count * (40.0 / blocking->jam / patch[AXIS_Y] + 8) / vectors;
     if (blocking->scratch_bytes > target->l2_bytes * 7 / 10)
-        cycles += values * 4 * (wave_bytes > target->l2_bytes / 2 ? 1 : 0.5);
+        cycles += values * 4 * (2 * wave_bytes > target->l2_bytes ? 1 : 0.5);
 
     // Halo rows are computed for half the steps, on average.
     double computed = 1;

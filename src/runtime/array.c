@@ -2,6 +2,7 @@
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MOST_ELEMENTS 0x1p48
 
@@ -24,71 +25,77 @@ const char *shape_text(struct arena *arena, const int64_t *shape, int rank) {
     return rank ? text_string(&text) : "()";
 }
 
+static gstep_status check_layout(const gstep_layout *layout, size_t *count) {
+    if (!gstep_type_size(layout->type))
+        return FAIL(GSTEP_ERROR_ARGUMENT, "an array needs an element type, such as GSTEP_F32");
+    if (layout->rank < 0 || layout->rank > GSTEP_MAX_RANK)
+        return FAIL(GSTEP_ERROR_ARGUMENT, "an array has at most %d axes, not %d", GSTEP_MAX_RANK, layout->rank);
+    return count_elements(layout->shape, layout->rank, count);
+}
+
+// `wrapped` is NULL for new memory. An empty array always gets its own, since kernels may touch its first element.
+static gstep_status make_array(gstep_device *device, void *wrapped, const gstep_layout *layout, gstep_array **out) {
+    size_t count;
+    TRY(check_layout(layout, &count));
+    size_t bytes = count * gstep_type_size(layout->type);
+    struct allocation storage = {device, count ? wrapped : NULL, bytes, true};
+    TRY(storage.memory ? device->backend->check_memory(device, wrapped, bytes)
+                       : allocation_reserve(&storage, device, bytes));
+
+    gstep_array *array = *out = malloc(sizeof *array);
+    if (!array && storage.memory != wrapped) allocation_free(&storage);
+    if (!array) return OUT_OF_MEMORY();
+    *array = (gstep_array){.references = 1,
+                           .layout = {layout->type, layout->rank, {0}},
+                           .count = count,
+                           .storage = storage,
+                           .is_wrapped = storage.memory == wrapped,
+                           .lock = PTHREAD_RWLOCK_INITIALIZER,
+                           .mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .needs_zeroing = !storage.is_zeroed};
+    memcpy(array->layout.shape, layout->shape, sizeof *layout->shape * (size_t)layout->rank);
+    device_retain(device);
+    COUNT_USAGE(arrays, 1);
+    return GSTEP_OK;
+}
+
 gstep_status gstep_array_create(gstep_device *device, const gstep_layout *layout, gstep_array **out) {
     REQUIRE(out);
     *out = NULL;
     REQUIRE(device);
     REQUIRE(layout);
-    if (!gstep_type_size(layout->type))
-        return FAIL(GSTEP_ERROR_ARGUMENT, "an array needs an element type, such as GSTEP_F32");
-    if (layout->rank < 0 || layout->rank > GSTEP_MAX_RANK)
-        return FAIL(GSTEP_ERROR_ARGUMENT, "an array has at most %d axes, not %d", GSTEP_MAX_RANK, layout->rank);
-    size_t count;
-    TRY(count_elements(layout->shape, layout->rank, &count));
+    return make_array(device, NULL, layout, out);
+}
 
-    gstep_array *array = calloc(1, sizeof *array);
-    if (!array) return OUT_OF_MEMORY();
-    *array = (gstep_array){.references = 1, .layout = *layout, .count = count, .lock = PTHREAD_RWLOCK_INITIALIZER};
-    gstep_status status = allocation_reserve(&array->storage, device, count * gstep_type_size(layout->type), true);
-    if (status) free(array);
-    *out = status ? NULL : array;
-    return status;
+gstep_status gstep_array_wrap(gstep_device *device, void *memory, const gstep_layout *layout, gstep_array **out) {
+    REQUIRE(out);
+    *out = NULL;
+    REQUIRE(device);
+    REQUIRE(memory);
+    REQUIRE(layout);
+    return make_array(device, memory, layout, out);
 }
 
 gstep_layout gstep_array_layout(const gstep_array *array) { return array ? array->layout : (gstep_layout){0}; }
 
-static gstep_status check_range(const gstep_array *array, size_t first, size_t count, const void *data) {
-    if (!array || (count && !data))
-        return FAIL(GSTEP_ERROR_ARGUMENT, "copying needs an array and host memory, and one is NULL");
-    if (first <= array->count && count <= array->count - first) return GSTEP_OK;
-    return FAIL(GSTEP_ERROR_ARGUMENT, "cannot copy %zu elements from element %zu on: the array has %zu", count, first,
-                array->count);
-}
-
-static gstep_status check_bools(const uint8_t *values, size_t count) {
-    uint8_t bits = 0;
-    for (size_t i = 0; i < count; i++) bits |= values[i];
-    return bits <= 1 ? GSTEP_OK : FAIL(GSTEP_ERROR_ARGUMENT, "a bool array takes only the bytes 0 and 1");
-}
-
-gstep_status gstep_array_write(gstep_array *array, size_t first, size_t count, const void *data) {
-    TRY(check_range(array, first, count, data));
-    if (!count) return GSTEP_OK;
-    if (array->layout.type == GSTEP_BOOL) TRY(check_bools(data, count));
-    gstep_device *device = array->storage.device;
-    size_t size = gstep_type_size(array->layout.type);
-    pthread_rwlock_wrlock(&array->lock);
-    gstep_status status =
-        device->backend->write(device, (struct buffer){array->storage.memory, first * size}, data, count * size);
-    pthread_rwlock_unlock(&array->lock);
-    return status;
-}
-
-gstep_status gstep_array_read(gstep_array *array, size_t first, size_t count, void *data) {
-    TRY(check_range(array, first, count, data));
-    if (!count) return GSTEP_OK;
-    gstep_device *device = array->storage.device;
-    size_t size = gstep_type_size(array->layout.type);
-    pthread_rwlock_rdlock(&array->lock);
-    gstep_status status =
-        device->backend->read(device, data, (struct buffer){array->storage.memory, first * size}, count * size);
-    pthread_rwlock_unlock(&array->lock);
-    return status;
+gstep_status gstep_array_native(gstep_array *array, gstep_queue *queue, void **memory) {
+    REQUIRE(memory);
+    *memory = NULL;
+    REQUIRE(array);
+    struct use use = {array, ACCESS_WRITE};
+    TRY(uses_begin(&use, 1, queue));
+    *memory = array->storage.memory;
+    return uses_end(&use, 1, queue, GSTEP_OK);
 }
 
 void gstep_array_release(gstep_array *array) {
     if (!array || !is_last_reference(&array->references)) return;
-    allocation_free(&array->storage);
+    gstep_device *device = array->storage.device;
+    array_settle(array);
+    if (!array->is_wrapped) allocation_free(&array->storage);
     pthread_rwlock_destroy(&array->lock);
+    pthread_mutex_destroy(&array->mutex);
     free(array);
+    gstep_device_release(device);
+    COUNT_USAGE(arrays, -1);
 }

@@ -3,7 +3,6 @@
 
 #include "support/integers.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { ARRAY_KINDS = 1 << GSTEP_FIELD | 1 << GSTEP_TABLE, UNKNOWN = -1 };
@@ -98,27 +97,21 @@ static gstep_status create_missing(const struct binder *b, int number) {
     return gstep_array_create(b->simulation->device, &layout, &b->simulation->arrays[number]);
 }
 
-static int by_address(const void *left, const void *right) {
-    uintptr_t a = (uintptr_t)((const struct held_array *)left)->array,
-              b = (uintptr_t)((const struct held_array *)right)->array;
-    return (a > b) - (a < b);
-}
-
 static gstep_status hold(const struct binder *b, int number) {
     const struct module *module = b->module;
-    struct held_array held = {b->simulation->arrays[number], false};
+    struct use use = {b->simulation->arrays[number], ACCESS_READ};
     for (int i = 0; i < module->variables.count; i++)
-        if (module->variables.at[i].symbol == number)
-            held.is_written |= module_writes(module, module->init, i) || module_writes(module, module->step, i);
-    EACH(other, b->simulation->held) {
-        if (other->array != held.array) continue;
-        if (!other->is_written && !held.is_written) return GSTEP_OK;
-        return FAIL(
-            GSTEP_ERROR_ARGUMENT,
-            "the array for `%s` is also given for another name, and the program writes it; give each its own copy",
-            module->symbols.at[number].name);
+        if (module->variables.at[i].symbol == number &&
+            (module_writes(module, module->init, i) || module_writes(module, module->step, i)))
+            use.access = ACCESS_WRITE;
+    EACH(other, b->simulation->uses) {
+        if (other->array == use.array && (other->access || use.access))
+            return FAIL(
+                GSTEP_ERROR_ARGUMENT,
+                "the array for `%s` is also given for another name, and the program writes it; give each its own copy",
+                module->symbols.at[number].name);
     }
-    PUSH(&b->simulation->arena, b->simulation->held, held);
+    PUSH(&b->simulation->arena, b->simulation->uses, use);
     return GSTEP_OK;
 }
 
@@ -144,8 +137,7 @@ gstep_status bind_arrays(gstep_simulation *simulation, const gstep_binding *bind
         TRY(hold(&b, number));
     }
     TRY(arena_status(&simulation->arena));
-    qsort(simulation->held.at, (size_t)simulation->held.count, sizeof *simulation->held.at, by_address);
-    return GSTEP_OK;
+    return uses_arrange(simulation->uses.at, &simulation->uses.count);
 }
 
 struct buffer variable_buffer(const gstep_simulation *simulation, const struct variable *variable) {

@@ -69,6 +69,8 @@ static gstep_status build(gstep_device *device, const char *source, struct kerne
     gstep_status status = binary_obtain(device, source, &arena, &binary);
     if (!status) status = device->backend->load(device, &binary, &kernel->loaded);
     kernel->spill_bytes = binary.spill_bytes;
+    COUNT_USAGE(kernels, !status);
+    COUNT_USAGE(compilations, !status);
     arena_free(&arena);
     return status;
 }
@@ -93,19 +95,35 @@ gstep_status kernel_obtain(gstep_device *device, const char *source, struct kern
     return status;
 }
 
-void kernel_release(struct kernel *kernel) {
-    if (!kernel) return;
+// Unloads the device's idle kernels after the first `kept`. Unlocks.
+static void evict(const gstep_device *device, int kept) {
     struct entry *evicted = NULL;
-    int idle = 0;
-    lock();
-    ((struct entry *)kernel)->users--;
-    for (struct entry **link = &entries; *link; link = &(*link)->next) {
-        if ((*link)->users || ++idle <= MOST_IDLE_KERNELS) continue;
-        evicted = *link;
-        *link = evicted->next;
-        break;
+    for (struct entry **link = &entries, *entry; (entry = *link);) {
+        if (entry->users || entry->device != device || kept-- > 0) {
+            link = &entry->next;
+            continue;
+        }
+        *link = entry->next;
+        entry->next = evicted;
+        evicted = entry;
     }
     unlock();
-    if (evicted) evicted->device->backend->unload(evicted->device, evicted->kernel.loaded);
-    free(evicted);
+    for (struct entry *entry; (entry = evicted); free(entry)) {
+        evicted = entry->next;
+        entry->device->backend->unload(entry->device, entry->kernel.loaded);
+        COUNT_USAGE(kernels, -1);
+    }
+}
+
+void kernel_release(struct kernel *kernel) {
+    if (!kernel) return;
+    struct entry *entry = (struct entry *)kernel;
+    lock();
+    entry->users--;
+    evict(entry->device, MOST_IDLE_KERNELS);
+}
+
+void kernels_forget(const gstep_device *device) {
+    lock();
+    evict(device, 0);
 }

@@ -57,6 +57,8 @@ gstep_status compilation_create(gstep_device *device, struct plan_request reques
         gstep_status status = attempt(device, &request, readiness, &next);
         if (status) {
             compilation_free(&next);
+            if (status != GSTEP_ERROR_ARGUMENT)
+                compilation_free(out); // A schedule that now declines still has its last plan.
             return out->plan ? GSTEP_OK : status;
         }
         compilation_free(out);
@@ -71,4 +73,12 @@ void compilation_free(struct compilation *compilation) {
     plan_free(compilation->plan);
     arena_free(&compilation->arena);
     *compilation = (struct compilation){0};
+}
+
+void evaluate_arguments(const struct plan *plan, struct evaluator *evaluator, word *arguments) {
+    for (int i = 0; i < plan->arguments.count; i++) {
+        const struct argument *argument = &plan->arguments.at[i];
+        arguments[i] =
+            argument->setting ? evaluate_setting(evaluator, argument->setting) : (word){.as_i64 = argument->value};
+    }
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEVICES = 64, SMALLEST_ALLOCATION = 16 };
+enum { MOST_DEVICES = 64 };
 
 static const struct backend *const backends[] = {&cpu_backend, &cuda_backend, &opencl_backend, &reference_backend};
 
@@ -16,9 +16,15 @@ static struct {
     gstep_device *devices[MOST_DEVICES];
 } opened[COUNT_OF(backends)];
 
-// Another thread may have been opening a device at the fork.
+// Another thread may have been opening a device at the fork, or changing a pool's lists.
 static void reset_mutexes(void) {
-    for (int i = 0; i < COUNT_OF(backends); i++) pthread_mutex_init(&opened[i].mutex, NULL);
+    for (int i = 0; i < COUNT_OF(backends); i++) {
+        pthread_mutex_init(&opened[i].mutex, NULL);
+        for (int index = 0; index < MOST_DEVICES; index++) {
+            struct pool *pool = opened[i].devices[index] ? &opened[i].devices[index]->pool : NULL;
+            if (pool && (pthread_mutex_trylock(&pool->mutex) || pthread_mutex_unlock(&pool->mutex))) pool_start(pool);
+        }
+    }
 }
 
 static void start(void) {
@@ -26,30 +32,33 @@ static void start(void) {
     pthread_atfork(NULL, NULL, reset_mutexes);
 }
 
-static void name_device(const struct backend *backend, int index, gstep_device_info *info) {
-    snprintf(info->id, sizeof info->id, backend->is_numbered ? "%s:%d" : "%s", backend->name, index);
+// On failure `info` has what is known of the device.
+static gstep_status create_device(const struct backend *backend, int index, void *context, gstep_device_info *info,
+                                  gstep_device **out) {
+    gstep_device *device = calloc(1, sizeof *device);
+    if (!device) return OUT_OF_MEMORY();
+    *device = (gstep_device){
+        .backend = backend, .process = os_process_id(), .context = context, .is_wrapped = context, .references = 1};
+    pool_start(&device->pool);
+    snprintf(device->info.id, sizeof device->info.id,
+             context                ? "%s:wrapped"
+             : backend->is_numbered ? "%s:%d"
+                                    : "%s",
+             backend->name, index);
+    gstep_status status = backend->open(index, device);
+    *info = device->info;
+    if (status) free(device);
+    *out = status ? NULL : device;
+    return status;
 }
 
-// On failure `info` has what is known of the device.
 static gstep_status open_numbered(int number, int index, gstep_device_info *info, gstep_device **out) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
-    const struct backend *backend = backends[number];
-    gstep_status status = GSTEP_OK;
+    gstep_device **device = &opened[number].devices[index];
     pthread_mutex_lock(&opened[number].mutex);
-    if (!opened[number].devices[index]) {
-        gstep_device *device = calloc(1, sizeof *device);
-        if (device) {
-            *device = (gstep_device){.backend = backend, .process = os_process_id()};
-            name_device(backend, index, &device->info);
-            status = backend->open(index, device);
-            *info = device->info;
-        }
-        if (!device) status = OUT_OF_MEMORY();
-        if (status) free(device);
-        if (!status) opened[number].devices[index] = device;
-    }
-    *out = opened[number].devices[index];
+    gstep_status status = *device ? GSTEP_OK : create_device(backends[number], index, NULL, info, device);
+    *out = *device;
     pthread_mutex_unlock(&opened[number].mutex);
     if (*out) *info = (*out)->info;
     return status;
@@ -84,7 +93,41 @@ gstep_status gstep_device_open(const char *id, gstep_device **out) {
 
 const char *gstep_device_id(const gstep_device *device) { return device ? device->info.id : NULL; }
 
-void gstep_device_release(gstep_device *device) { (void)device; }
+void *gstep_device_native(const gstep_device *device) { return device ? device->context : NULL; }
+
+gstep_status gstep_device_wrap(const char *backend, void *context, gstep_device **out) {
+    REQUIRE(out);
+    *out = NULL;
+    REQUIRE(backend);
+    REQUIRE(context);
+    for (int number = 0; number < COUNT_OF(backends); number++) {
+        if (!backends[number]->close || strcmp(backends[number]->name, backend) != 0) continue;
+        TRY(backends[number]->count(&(int){0}));
+        return create_device(backends[number], 0, context, &(gstep_device_info){0}, out);
+    }
+    return FAIL(GSTEP_ERROR_ARGUMENT, "the back end `%s` has no contexts; choose cuda or opencl", backend);
+}
+
+gstep_status gstep_device_trim(gstep_device *device) {
+    REQUIRE(device);
+    prepared_calls_forget(device);
+    kernels_forget(device);
+    pool_shrink(device, 0);
+    return GSTEP_OK;
+}
+
+gstep_device *device_retain(gstep_device *device) {
+    if (device->is_wrapped) retain(&device->references);
+    return device;
+}
+
+void gstep_device_release(gstep_device *device) {
+    if (!device || !device->is_wrapped || !is_last_reference(&device->references)) return;
+    gstep_device_trim(device);
+    device->backend->close(device);
+    pthread_mutex_destroy(&device->pool.mutex);
+    free(device);
+}
 
 int gstep_device_list(gstep_device_info *infos, int capacity) {
     int listed = 0;
@@ -103,21 +146,4 @@ int gstep_device_list(gstep_device_info *infos, int capacity) {
         }
     }
     return listed;
-}
-
-gstep_status allocation_reserve(struct allocation *allocation, gstep_device *device, size_t bytes, bool zeroed) {
-    if (allocation->memory && allocation->bytes >= bytes) return GSTEP_OK;
-    allocation_free(allocation);
-    // Never empty: a read that a rule replaces still touches the first element.
-    bytes = (size_t)round_up(max_i64((int64_t)bytes, 1), SMALLEST_ALLOCATION);
-    void *memory;
-    TRY(device->backend->allocate(device, bytes, zeroed, &memory));
-    *allocation = (struct allocation){device, memory, bytes};
-    return GSTEP_OK;
-}
-
-void allocation_free(struct allocation *allocation) {
-    if (allocation->memory)
-        allocation->device->backend->release(allocation->device, allocation->memory, allocation->bytes);
-    *allocation = (struct allocation){0};
 }

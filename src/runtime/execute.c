@@ -6,15 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-// Launches are kept short, for display watchdogs and for other users of the device.
-#define LAUNCH_SECONDS 0.1
-
-// Runs of about the same length share a plan.
-static int length_class(int64_t steps) { return 64 - __builtin_clzll((uint64_t)min_i64(steps, 4096) | 1); }
-
 static gstep_status allocate_buffers(gstep_simulation *simulation, struct executable *executable) {
-    const struct plan *plan = executable->compilation.plan;
-    struct arena *arena = &executable->compilation.arena;
+    const struct plan *plan = executable->compilation->plan;
+    struct arena *arena = &executable->arena;
     executable->allocations = NEW(arena, struct allocation, plan->buffer_count);
     executable->buffers = NEW(arena, struct buffer, plan->buffer_count);
     executable->arguments = NEW(arena, word, plan->arguments.count);
@@ -25,49 +19,54 @@ static gstep_status allocate_buffers(gstep_simulation *simulation, struct execut
         const struct variable *variable = slot->variable < 0 ? NULL : &plan->module->variables.at[slot->variable];
         bool is_callers = variable && variable->symbol >= 0;
         if (!is_callers)
-            TRY(allocation_reserve(&executable->allocations[i], simulation->device, (size_t)plan_slot_bytes(plan, slot),
-                                   false));
+            TRY(allocation_reserve(&executable->allocations[i], simulation->device,
+                                   (size_t)plan_slot_bytes(plan, slot)));
         executable->buffers[i] =
             is_callers ? variable_buffer(simulation, variable) : (struct buffer){executable->allocations[i].memory, 0};
     }
     struct allocation *partials = &executable->allocations[plan_partials_buffer(plan)];
     TRY(allocation_reserve(partials, simulation->device,
-                           2 * sizeof(word) * (size_t)plan->partials * (size_t)plan->most_reductions, false));
+                           2 * sizeof(word) * (size_t)plan->partials * (size_t)plan->most_reductions));
     executable->buffers[plan_partials_buffer(plan)].memory = partials->memory;
     EACH(pass, plan->passes) executable->seconds_per_pass = fmax(executable->seconds_per_pass, 4 * (*pass)->seconds);
-    return allocation_reserve(&executable->workspace, simulation->device, workspace_bytes(plan), false);
+    return allocation_reserve(&executable->workspace, simulation->device, workspace_bytes(plan));
 }
 
 gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block,
                                 int64_t steps) {
-    if (executable->compilation.plan && executable->length_class == length_class(steps)) return GSTEP_OK;
-    executable_free(executable);
-    struct plan_request request = {
-        simulation->module, block, &simulation->target, simulation_settings(simulation), steps, simulation->forced, 0};
-    if (block != simulation->module->step) request.forced = (struct shape){0};
-    TRY(compilation_create(simulation->device, request, LOADED, &executable->compilation));
-    executable->length_class = length_class(steps);
+    bool is_suited = executable->compilation && executable->length_class == length_class(steps);
+    if (is_suited && executable->workspace.memory) return GSTEP_OK;
+    if (!is_suited) {
+        executable_free(executable);
+        struct plan_request request = {.module = simulation->module,
+                                       .block = block,
+                                       .target = &simulation->target,
+                                       .settings = simulation_settings(simulation),
+                                       .steps = steps};
+        if (block == simulation->module->step) request.forced = simulation->forced;
+        TRY(compilation_create(simulation->device, request, LOADED, &executable->own));
+        executable->compilation = &executable->own;
+        executable->length_class = length_class(steps);
+    }
     gstep_status status = allocate_buffers(simulation, executable);
     if (status) executable_free(executable);
     return status;
 }
 
 void executable_free(struct executable *executable) {
-    for (int i = 0; executable->allocations && i < executable->compilation.plan->buffer_count; i++)
+    for (int i = 0;
+         executable->compilation && executable->allocations && i < executable->compilation->plan->buffer_count; i++)
         allocation_free(&executable->allocations[i]);
     allocation_free(&executable->workspace);
-    compilation_free(&executable->compilation);
+    arena_free(&executable->arena);
+    compilation_free(&executable->own);
     *executable = (struct executable){0};
 }
 
 static void set_up(const gstep_simulation *simulation, const struct executable *executable,
                    struct evaluator *evaluator) {
-    const struct plan *plan = executable->compilation.plan;
-    for (int i = 0; i < plan->arguments.count; i++) {
-        const struct argument *argument = &plan->arguments.at[i];
-        executable->arguments[i] =
-            argument->setting ? evaluate_setting(evaluator, argument->setting) : (word){.as_i64 = argument->value};
-    }
+    const struct plan *plan = executable->compilation->plan;
+    evaluate_arguments(plan, evaluator, executable->arguments);
     word *state = memset(executable->state, 0, sizeof(word) * (size_t)plan->state_words);
     state[STATE_PASS].as_i32 = NO_PASS;
     state[STATE_STEP].as_i64 = simulation->step;
@@ -80,9 +79,9 @@ static void set_up(const gstep_simulation *simulation, const struct executable *
 }
 
 static gstep_status run_until(gstep_simulation *simulation, struct executable *executable, int64_t last_step) {
-    const struct plan *plan = executable->compilation.plan;
+    const struct plan *plan = executable->compilation->plan;
     struct launch launch = {plan,
-                            executable->compilation.kernel->loaded,
+                            executable->compilation->kernel->loaded,
                             executable->arguments,
                             executable->state,
                             executable->buffers,
@@ -95,13 +94,21 @@ static gstep_status run_until(gstep_simulation *simulation, struct executable *e
         launch.arguments[plan->record_argument + i].as_i64 = simulation->step / simulation->histories[i].every;
     state[STATE_PLACE].as_i32 = 0;
     do {
-        int passes = (int)fmin(fmax(LAUNCH_SECONDS / fmax(executable->seconds_per_pass, 1e-7), 2), 1e6);
+        int passes = (int)fmin(fmax(LAUNCH_SECONDS / fmax(executable->seconds_per_pass, 1e-7), 1), 1e6);
         double began = os_seconds();
         uint32_t started = state[STATE_PASSES].as_u32;
         TRY(simulation->device->backend->advance(simulation->device, &launch, passes));
         if (state[STATE_PASS].as_i32 != NO_PASS)
             executable->seconds_per_pass = (os_seconds() - began) / (state[STATE_PASSES].as_u32 - started);
         launch.number = launch.number % (1 << 20) + 1; // It keeps its parity, and is never 0 again.
+
+        // The step that is under way is finished. The new limit reaches the device by starting over from this state.
+        int64_t *limit = &launch.arguments[ARGUMENT_LAST_STEP].as_i64, step = state[STATE_STEP].as_i64;
+        if (state[STATE_PASS].as_i32 != NO_PASS && plan->block == plan->module->step &&
+            should_cancel(simulation, step) && *limit > step + 1) {
+            *limit = step + 1;
+            launch.number = 0;
+        }
     } while (state[STATE_PASS].as_i32 != NO_PASS);
     return GSTEP_OK;
 }
@@ -120,18 +127,18 @@ static int holder_of(const struct plan *plan, const word *held, int buffer) {
 // Copies the slot's value into the buffer of a slot whose value is dead, and trades their buffers.
 static gstep_status move_value(gstep_device *device, const struct executable *executable, word *held, int slot,
                                int dead) {
-    const struct plan *plan = executable->compilation.plan;
+    const struct plan *plan = executable->compilation->plan;
     word from = held[slot], to = held[dead];
     held[slot] = to, held[dead] = from;
     size_t bytes = (size_t)plan_slot_bytes(plan, &plan->slots.at[slot]);
-    return bytes
-               ? device->backend->copy(device, executable->buffers[to.as_i32], executable->buffers[from.as_i32], bytes)
-               : GSTEP_OK;
+    return bytes ? device->backend->copy(device, NULL, executable->buffers[to.as_i32], executable->buffers[from.as_i32],
+                                         bytes)
+                 : GSTEP_OK;
 }
 
 // Fields end in the caller's arrays. One that finds another field there first moves that one to a spare buffer.
 static gstep_status bring_home(gstep_device *device, const struct executable *executable) {
-    const struct plan *plan = executable->compilation.plan;
+    const struct plan *plan = executable->compilation->plan;
     word *held = executable->state + plan->slot_word;
     for (int slot = 0; slot < plan->slots.count; slot++) {
         if (!is_callers_field(plan, slot) || held[slot].as_i32 == slot) continue;
@@ -151,7 +158,7 @@ static gstep_status bring_home(gstep_device *device, const struct executable *ex
 
 gstep_status executable_run(gstep_simulation *simulation, struct executable *executable, struct evaluator *evaluator,
                             int64_t last_step, bool *stopped) {
-    const struct plan *plan = executable->compilation.plan;
+    const struct plan *plan = executable->compilation->plan;
     const word *state = executable->state;
     set_up(simulation, executable, evaluator);
     TRY(arena_status(evaluator->walk.arena));
@@ -162,7 +169,7 @@ gstep_status executable_run(gstep_simulation *simulation, struct executable *exe
         simulation->step = state[STATE_STEP].as_i64;
         *stopped = state[STATE_STOPPED].as_b8;
         status = plan->record_count ? histories_drain(simulation, first_step) : GSTEP_OK;
-    } while (!status && !*stopped && simulation->step < last_step);
+    } while (!status && !*stopped && simulation->step < last_step && !should_cancel(simulation, simulation->step));
 
     for (int i = 0; i < plan->module->variables.count; i++)
         if (plan->module->variables.at[i].kind == GSTEP_SCALAR)

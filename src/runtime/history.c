@@ -28,7 +28,7 @@ static gstep_status prepare(gstep_simulation *simulation, struct evaluator *eval
     int64_t needed = last_step / history->every - simulation->step / history->every;
     history->buffer_rows =
         max_i64(min_i64(min_i64(needed, MOST_BUFFER_ROWS), BUFFER_BYTES / max_i64((int64_t)row_bytes, 1)), 1);
-    return allocation_reserve(&history->buffer, simulation->device, (size_t)history->buffer_rows * row_bytes, false);
+    return allocation_reserve(&history->buffer, simulation->device, (size_t)history->buffer_rows * row_bytes);
 }
 
 gstep_status histories_prepare(gstep_simulation *simulation, struct evaluator *evaluator, int64_t last_step) {
@@ -69,7 +69,7 @@ gstep_status histories_drain(gstep_simulation *simulation, int64_t first_step) {
         TRY(make_room(history, rows));
         char *end = history->values + (size_t)history->count * history->row_bytes;
         if (history->row_bytes)
-            TRY(device->backend->read(device, end, (struct buffer){history->buffer.memory, 0},
+            TRY(device->backend->read(device, NULL, end, (struct buffer){history->buffer.memory, 0},
                                       (size_t)rows * history->row_bytes));
         for (int64_t row = 1; row <= rows; row++) history->steps[history->count++] = (earlier + row) * history->every;
     }

@@ -34,6 +34,7 @@ gstep_status gstep_program_parse(const char *source, const char *file_name, gste
     gstep_program *program = calloc(1, sizeof *program);
     if (!program) return OUT_OF_MEMORY();
     *program = (gstep_program){.references = 1, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    COUNT_USAGE(programs, 1);
     gstep_status status = parse_into(program, source, file_name);
     if (status) gstep_program_release(program);
     *out = status ? NULL : program;
@@ -45,6 +46,7 @@ void gstep_program_release(gstep_program *program) {
     for (int i = 0; i < 4; i++) module_free(program->modules[i / 2][i % 2]);
     arena_free(&program->arena);
     pthread_mutex_destroy(&program->mutex);
+    COUNT_USAGE(programs, -1);
     free(program);
 }
 

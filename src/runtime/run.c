@@ -2,6 +2,19 @@
 #include "runtime/simulation.h"
 
 #include "reference/reference.h"
+#include "support/integers.h"
+
+bool should_cancel(gstep_simulation *simulation, int64_t step) {
+    const gstep_options *options = &simulation->options;
+    if (!simulation->is_cancelled && options->progress &&
+        !options->progress(options->progress_context, step - simulation->run_start))
+        simulation->is_cancelled = true;
+    return simulation->is_cancelled;
+}
+
+void gstep_simulation_cancel(gstep_simulation *simulation) {
+    if (simulation) simulation->is_cancelled = true;
+}
 
 static gstep_status evaluate_directly(gstep_simulation *simulation, const struct loop *block,
                                       struct evaluator *evaluator, int64_t last_step, bool *stopped) {
@@ -23,24 +36,27 @@ static gstep_status evaluate_directly(gstep_simulation *simulation, const struct
         struct buffer buffer = variable_buffer(simulation, variable);
         run.arrays[variable - module->variables.at] = (char *)buffer.memory + buffer.offset;
     }
+    int64_t stretch = 1;
     do {
         int64_t first_step = run.step;
+        double began = os_seconds();
         for (int i = 0; i < module->records.count; i++) {
             run.records[i] = simulation->histories[i].buffer.memory;
             earlier_rows[i] = first_step / simulation->histories[i].every;
         }
-        gstep_status status = reference_advance(&run, block, histories_limit(simulation, last_step));
+        gstep_status status =
+            reference_advance(&run, block, histories_limit(simulation, min_i64(last_step, first_step + stretch)));
+        if (os_seconds() - began < LAUNCH_SECONDS / 2 && stretch < INT32_MAX) stretch *= 2;
         simulation->step = run.step;
         TRY(histories_drain(simulation, first_step));
         TRY(status);
-    } while (!run.stopped && run.step < last_step);
+    } while (!run.stopped && run.step < last_step && !should_cancel(simulation, run.step));
     *stopped = run.stopped;
     return GSTEP_OK;
 }
 
 static gstep_status run_block(gstep_simulation *simulation, const struct loop *block, struct executable *executable,
                               int64_t steps, gstep_report *report) {
-
     struct arena arena = {0};
     struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
     bool is_compiled = simulation->device->backend->load;
@@ -66,9 +82,9 @@ static gstep_status check_settings(gstep_simulation *simulation, int64_t last_st
     return status;
 }
 
-static gstep_status run_locked(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
+static gstep_status run_steps(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
     const struct module *module = simulation->module;
-    int64_t first_step = simulation->step;
+    int64_t first_step = simulation->run_start = simulation->step;
     if (steps < 0 || steps > MOST_STEPS - first_step)
         return FAIL(GSTEP_ERROR_ARGUMENT, "a simulation takes 0 to 2^62 steps in all, and %lld are asked for",
                     (long long)steps);
@@ -80,11 +96,22 @@ static gstep_status run_locked(gstep_simulation *simulation, int64_t steps, gste
         TRY(status);
     }
     simulation->is_started = true;
-    if (!steps) return GSTEP_OK;
-    gstep_status status = run_block(simulation, module->step, &simulation->executable, steps, report);
+    gstep_status status = steps && !simulation->is_cancelled
+                              ? run_block(simulation, module->step, &simulation->executable, steps, report)
+                              : GSTEP_OK;
     report->steps = simulation->step - first_step;
-    const struct plan *plan = simulation->executable.compilation.plan;
-    if (plan) report->schedule = schedule_name(plan_shape(plan).schedule), report->depth = plan_shape(plan).depth;
+    report->cancelled = atomic_exchange(&simulation->is_cancelled, false) && report->steps < steps && !report->stopped;
+    if (steps && simulation->executable.compilation) {
+        struct shape shape = plan_shape(simulation->executable.compilation->plan);
+        report->schedule = schedule_name(shape.schedule), report->depth = shape.depth;
+    }
+    return status;
+}
+
+gstep_status simulation_advance(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
+    uint64_t float_mode = os_enter_float_mode(false);
+    gstep_status status = run_steps(simulation, steps, report);
+    os_leave_float_mode(float_mode);
     return status;
 }
 
@@ -94,11 +121,10 @@ gstep_status gstep_simulation_run(gstep_simulation *simulation, int64_t steps, g
     *report = (gstep_report){.schedule = schedule_name(SCHEDULE_PLAIN), .depth = 1};
     REQUIRE(simulation);
     pthread_mutex_lock(&simulation->mutex);
-    EACH(held, simulation->held) (held->is_written ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&held->array->lock);
-    uint64_t float_mode = os_enter_float_mode(false);
-    gstep_status status = run_locked(simulation, steps, report);
-    os_leave_float_mode(float_mode);
-    EACH(held, simulation->held) pthread_rwlock_unlock(&held->array->lock);
+    gstep_status status = uses_begin(simulation->uses.at, simulation->uses.count, NULL);
+    if (!status)
+        status =
+            uses_end(simulation->uses.at, simulation->uses.count, NULL, simulation_advance(simulation, steps, report));
     pthread_mutex_unlock(&simulation->mutex);
     return status;
 }

@@ -10,18 +10,71 @@ static inline bool is_last_reference(atomic_int *references) {
     return atomic_fetch_sub_explicit(references, 1, memory_order_acq_rel) == 1;
 }
 
+/* usage.c */
+
+// Adds to one of the figures of gstep_usage.
+#define COUNT_USAGE(member, change) count_usage(offsetof(gstep_usage, member), (int64_t)(change))
+void count_usage(size_t offset, int64_t change);
+
 /* device.c */
+
+gstep_device *device_retain(gstep_device *device);
+
+/* memory.c */
 
 // Memory on a device, which knows how to free itself. A zeroed one holds nothing.
 struct allocation {
     gstep_device *device;
     void *memory;
     size_t bytes;
+    bool is_zeroed; // When it was made.
 };
 
+void pool_start(struct pool *pool);
+void pool_shrink(gstep_device *device, size_t most_bytes);
 // Keeps the allocation if it is large enough, and else replaces it.
-gstep_status allocation_reserve(struct allocation *allocation, gstep_device *device, size_t bytes, bool zeroed);
-void allocation_free(struct allocation *allocation);
+gstep_status allocation_reserve(struct allocation *allocation, gstep_device *device, size_t bytes);
+void allocation_free(struct allocation *allocation); // No work on it may be pending.
+
+/* queue.c */
+
+struct gstep_queue {
+    atomic_int references; // The caller's handle, and the marks on arrays.
+    gstep_device *device;
+    void *native; // NULL if the device does all work at once.
+    bool is_wrapped;
+    _Atomic uint64_t issued, finished; // Tickets.
+    pthread_mutex_t mutex;             // Keeps the native queue open for a thread that came by a mark.
+};
+
+// Work on a queue that may not have ended.
+struct mark {
+    gstep_queue *queue;
+    uint64_t ticket;
+};
+
+static inline bool is_pending(struct mark mark) { return mark.queue && mark.ticket > mark.queue->finished; }
+static inline void *native_queue(const gstep_queue *queue) { return queue ? queue->native : NULL; }
+void mark_set(struct mark *mark, gstep_queue *queue, uint64_t ticket); // `queue` may be NULL.
+// Holds the queue's later work back until the marked work has ended. With no queue, waits for that.
+gstep_status mark_await(struct mark mark, gstep_queue *queue);
+
+/* access.c: the order of work on arrays */
+
+enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_OVERWRITE };
+
+struct use {
+    gstep_array *array;
+    enum access access;
+};
+
+// Puts the uses in the order in which all threads lock them, each array once, and updates the count.
+gstep_status uses_arrange(struct use *uses, int *count);
+// Locks the arrays, and orders the queue, which may be NULL, after all work that conflicts. On success uses_end()
+// must follow, once the work has been queued.
+gstep_status uses_begin(const struct use *uses, int count, gstep_queue *queue);
+gstep_status uses_end(const struct use *uses, int count, gstep_queue *queue, gstep_status status); // Passes that on.
+void array_settle(gstep_array *array); // Waits for all its work and forgets it.
 
 /* array.c */
 
@@ -30,9 +83,19 @@ struct gstep_array {
     gstep_layout layout;
     size_t count;
     struct allocation storage;
-    pthread_rwlock_t lock; // Held for a whole run or copy.
+    bool is_wrapped;
+    pthread_rwlock_t lock; // Held while work on it is queued, or for all of a call that waits.
+    struct mark writer;
+
+    pthread_mutex_t mutex; // Readers change the rest.
+    struct mark *readers;
+    int reader_count;
+    atomic_bool needs_zeroing; // Most arrays are overwritten first, so that is put off.
 };
 
+static inline size_t array_bytes(const gstep_array *array) {
+    return array->count * gstep_type_size(array->layout.type);
+}
 // Checks that the sizes are not negative and that their product is within reason.
 gstep_status count_elements(const int64_t *shape, int rank, size_t *count);
 const char *shape_text(struct arena *arena, const int64_t *shape, int rank);
@@ -61,6 +124,7 @@ struct kernel {
 
 gstep_status kernel_obtain(gstep_device *device, const char *source, struct kernel **out);
 void kernel_release(struct kernel *kernel);
+void kernels_forget(const gstep_device *device); // Those that are idle.
 
 /* disk_cache.c */
 
@@ -92,3 +156,12 @@ gstep_status check_grid_shape(const struct module *module, const gstep_options *
 gstep_status compilation_create(gstep_device *device, struct plan_request request, enum readiness readiness,
                                 struct compilation *out);
 void compilation_free(struct compilation *compilation);
+void evaluate_arguments(const struct plan *plan, struct evaluator *evaluator, word *arguments);
+// Runs of about the same length share a plan.
+static inline int length_class(int64_t steps) {
+    return 64 - __builtin_clzll((uint64_t)(steps < 4096 ? steps : 4096) | 1);
+}
+
+/* prepared.c */
+
+void prepared_calls_forget(const gstep_device *device);

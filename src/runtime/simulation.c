@@ -35,7 +35,9 @@ gstep_status gstep_simulation_create(gstep_program *program, gstep_device *devic
     if (binding_count > 0) REQUIRE(bindings);
     gstep_simulation *simulation = calloc(1, sizeof *simulation);
     if (!simulation) return OUT_OF_MEMORY();
-    *simulation = (gstep_simulation){.mutex = PTHREAD_MUTEX_INITIALIZER, .program = program, .device = device};
+    *simulation =
+        (gstep_simulation){.mutex = PTHREAD_MUTEX_INITIALIZER, .program = program, .device = device_retain(device)};
+    COUNT_USAGE(simulations, 1);
     if (options) simulation->options = *options;
     retain(&program->references);
     gstep_status status = fill(simulation, bindings, binding_count);
@@ -53,6 +55,8 @@ void gstep_simulation_release(gstep_simulation *simulation) {
         gstep_array_release(simulation->arrays[i]);
     arena_free(&simulation->arena);
     gstep_program_release(simulation->program);
+    gstep_device_release(simulation->device);
+    COUNT_USAGE(simulations, -1);
     pthread_mutex_destroy(&simulation->mutex);
     free(simulation);
 }

@@ -15,17 +15,14 @@ struct history {
 
 // A compiled block with the memory that it needs besides the fields.
 struct executable {
-    struct compilation compilation;
-    int length_class;                          // Of the runs that it was planned for.
+    const struct compilation *compilation; // `own`, or one that is shared with other calls.
+    struct compilation own;
+    int length_class; // Of the runs that it was planned for.
+    struct arena arena;
     struct allocation *allocations, workspace; // By buffer.
     struct buffer *buffers;
     word *arguments, *state;
     double seconds_per_pass;
-};
-
-struct held_array {
-    gstep_array *array;
-    bool is_written;
 };
 
 struct gstep_simulation {
@@ -39,12 +36,14 @@ struct gstep_simulation {
     struct shape forced;
 
     int64_t *extents;
-    word *parameters, *scalars;   // Scalars by variable.
-    gstep_array **arrays;         // By symbol.
-    LIST(struct held_array) held; // Each array once, in the order in which they are locked.
+    word *parameters, *scalars; // Scalars by variable.
+    gstep_array **arrays;       // By symbol.
+    LIST(struct use) uses;
     struct history *histories;
     int64_t step;
     bool is_started;
+    atomic_bool is_cancelled;
+    int64_t run_start;            // The step at which the run in progress began.
     struct executable executable; // Of `step:`.
 };
 
@@ -54,6 +53,15 @@ static inline struct settings simulation_settings(const gstep_simulation *simula
     return (struct settings){simulation->parameters, simulation->extents, simulation->options.seed};
 }
 struct buffer variable_buffer(const gstep_simulation *simulation, const struct variable *variable);
+
+/* run.c */
+
+// The caller has begun the uses of its arrays.
+gstep_status simulation_advance(gstep_simulation *simulation, int64_t steps, gstep_report *report);
+// Reports progress. True if the run is to end.
+bool should_cancel(gstep_simulation *simulation, int64_t step);
+// Launches are kept short, for progress, cancelling and display watchdogs.
+#define LAUNCH_SECONDS 0.05
 
 /* bindings.c */
 

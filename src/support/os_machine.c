@@ -26,7 +26,20 @@ double os_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-int os_process_id(void) { return getpid(); }
+static int process_id;
+static void note_process_id(void) { process_id = getpid(); }
+
+static void watch_process_id(void) {
+    note_process_id();
+    pthread_atfork(NULL, NULL, note_process_id);
+}
+
+// Every GPU call asks, so it is not a system call.
+int os_process_id(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_process_id);
+    return process_id;
+}
 
 void os_yield(void) { sched_yield(); }
 

@@ -121,8 +121,8 @@ gstep_status cpu_load(gstep_device *device, const struct binary *binary, void **
     kernel->library = binary->path ? os_library_open(binary->path) : NULL;
     gstep_status status = kernel->library ? GSTEP_OK : open_copy(&arena, binary->code, &kernel->library);
     arena_free(&arena);
-    if (!status && !(os_library_function(kernel->library, "gridstep_advance", &kernel->advance) &&
-                     os_library_function(kernel->library, "gridstep_task", &kernel->task)))
+    if (!status) os_library_function(kernel->library, "gridstep_advance", &kernel->advance); // A direct one has none.
+    if (!status && !os_library_function(kernel->library, "gridstep_task", &kernel->task))
         status =
             FAIL(GSTEP_ERROR_COMPILER, "%s made a library with no kernel in it; GRIDSTEP_CC must name gcc or clang",
                  device->info.driver);

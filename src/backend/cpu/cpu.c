@@ -62,8 +62,8 @@ static gstep_status measure_memory(gstep_device *device, uint64_t *free_bytes, u
     return GSTEP_OK;
 }
 
-static gstep_status allocate(gstep_device *device, size_t bytes, bool zeroed, void **memory) {
-    (void)zeroed;
+static gstep_status allocate(gstep_device *device, size_t bytes, void **memory, bool *is_zeroed) {
+    *is_zeroed = true;
     uint64_t free_bytes = bytes, total_bytes;
     if (bytes >= CHECKED_BYTES) measure_memory(device, &free_bytes, &total_bytes);
     *memory = bytes <= free_bytes ? os_allocate_zeros(bytes) : NULL;
@@ -80,7 +80,7 @@ static void release(gstep_device *device, void *memory, size_t bytes) {
 
 struct transfer {
     char *to;
-    const char *from;
+    const char *from; // NULL for zeros.
     size_t bytes;
 };
 
@@ -88,35 +88,61 @@ static void copy_part(void *context, int64_t task, int worker) {
     (void)worker;
     const struct transfer *transfer = context;
     int64_t first = task * COPY_TASK_BYTES;
-    memcpy(transfer->to + first, transfer->from + first,
-           (size_t)min_i64((int64_t)transfer->bytes - first, COPY_TASK_BYTES));
+    size_t bytes = (size_t)min_i64((int64_t)transfer->bytes - first, COPY_TASK_BYTES);
+    if (transfer->from)
+        memcpy(transfer->to + first, transfer->from + first, bytes);
+    else
+        memset(transfer->to + first, 0, bytes);
 }
 
+// Wrapped memory can overlap the caller's, and then only one thread may move it.
 static gstep_status transfer(const gstep_device *device, struct transfer transfer) {
-    pool_run(&(struct job){copy_part, &transfer, ceil_div((int64_t)transfer.bytes, COPY_TASK_BYTES),
-                           device->target.processors, false});
+    uintptr_t to = (uintptr_t)transfer.to, from = (uintptr_t)transfer.from;
+    if (from && (transfer.bytes <= COPY_TASK_BYTES || (to < from + transfer.bytes && from < to + transfer.bytes)))
+        memmove(transfer.to, transfer.from, transfer.bytes);
+    else
+        pool_run(&(struct job){copy_part, &transfer, ceil_div((int64_t)transfer.bytes, COPY_TASK_BYTES),
+                               device->target.processors, false});
     return GSTEP_OK;
 }
 
 static char *address(struct buffer buffer) { return (char *)buffer.memory + buffer.offset; }
 
-static gstep_status write_memory(gstep_device *device, struct buffer to, const void *from, size_t bytes) {
+static gstep_status check_memory(gstep_device *device, void *memory, size_t bytes) {
+    (void)device, (void)memory, (void)bytes; // Vectors are loaded with no regard to alignment.
+    return GSTEP_OK;
+}
+
+static gstep_status zero_memory(gstep_device *device, void *memory, size_t bytes) {
+    return transfer(device, (struct transfer){memory, NULL, bytes});
+}
+
+static gstep_status write_memory(gstep_device *device, void *queue, struct buffer to, const void *from, size_t bytes) {
+    (void)queue;
     return transfer(device, (struct transfer){address(to), from, bytes});
 }
 
-static gstep_status read_memory(gstep_device *device, void *to, struct buffer from, size_t bytes) {
+static gstep_status read_memory(gstep_device *device, void *queue, void *to, struct buffer from, size_t bytes) {
+    (void)queue;
     return transfer(device, (struct transfer){to, address(from), bytes});
 }
 
-static gstep_status copy_memory(gstep_device *device, struct buffer to, struct buffer from, size_t bytes) {
-    return transfer(device, (struct transfer){address(to), address(from), bytes});
+static gstep_status copy_memory(gstep_device *device, void *queue, struct buffer to, struct buffer from, size_t bytes) {
+    return write_memory(device, queue, to, address(from), bytes);
 }
 
 static void run_task(void *context, int64_t task, int worker) {
     const struct launch *launch = context;
     const struct cpu_kernel *kernel = launch->kernel;
-    kernel->task(launch->arguments, launch->state, (char *)launch->workspace + worker * launch->plan->scratch_bytes,
-                 task);
+    kernel->task(launch->arguments, launch->state,
+                 launch->workspace ? (char *)launch->workspace + worker * launch->plan->scratch_bytes : NULL, task);
+}
+
+static void run_pass(const struct launch *launch, int64_t tasks, int workers) {
+    if (workers > 1)
+        pool_run(&(struct job){run_task, (void *)launch, tasks, workers, launch->flush});
+    else
+        for (int64_t task = 0; task < tasks; task++) run_task((void *)launch, task, 0);
 }
 
 static gstep_status advance(gstep_device *device, const struct launch *launch, int passes) {
@@ -128,19 +154,26 @@ static gstep_status advance(gstep_device *device, const struct launch *launch, i
     for (int done = 0; done < passes; done++) {
         kernel->advance(launch->arguments, launch->state);
         if (state[STATE_PASS].as_i32 == NO_PASS) break;
-        if (state[STATE_WORKERS].as_i32 > 1)
-            pool_run(&(struct job){run_task, (void *)launch, state[STATE_TASKS].as_i64, state[STATE_WORKERS].as_i32,
-                                   launch->flush});
-        else
-            for (int64_t task = 0; task < state[STATE_TASKS].as_i64; task++) run_task((void *)launch, task, 0);
+        run_pass(launch, state[STATE_TASKS].as_i64, state[STATE_WORKERS].as_i32);
     }
     os_leave_float_mode(float_mode);
     return GSTEP_OK;
 }
 
+static gstep_status run_direct(gstep_device *device, void *queue, const struct launch *launch) {
+    (void)device, (void)queue;
+    const struct pass *pass = launch->plan->passes.at[0];
+    address_buffers(launch);
+    uint64_t float_mode = os_enter_float_mode(launch->flush);
+    run_pass(launch, pass->tasks, pass->workers);
+    os_leave_float_mode(float_mode);
+    return GSTEP_OK;
+}
+
 #define HOST_MEMORY                                                                                                    \
-    .count = count_one, .measure_memory = measure_memory, .allocate = allocate, .release = release,                    \
-    .write = write_memory, .read = read_memory, .copy = copy_memory
+    .has_addresses = true, .count = count_one, .measure_memory = measure_memory, .allocate = allocate,                 \
+    .release = release, .check_memory = check_memory, .zero = zero_memory, .write = write_memory, .read = read_memory, \
+    .copy = copy_memory
 
 const struct backend cpu_backend = {.name = "cpu",
                                     HOST_MEMORY,
@@ -148,5 +181,6 @@ const struct backend cpu_backend = {.name = "cpu",
                                     .compile = cpu_compile,
                                     .load = cpu_load,
                                     .unload = cpu_unload,
-                                    .advance = advance};
+                                    .advance = advance,
+                                    .run_direct = run_direct};
 const struct backend reference_backend = {.name = "reference", HOST_MEMORY, .open = open_reference};

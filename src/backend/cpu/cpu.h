@@ -13,4 +13,4 @@ struct cpu_kernel {
 gstep_status cpu_find_compiler(gstep_device *device);
 gstep_status cpu_compile(gstep_device *device, const char *source, struct arena *arena, struct binary *out);
 gstep_status cpu_load(gstep_device *device, const struct binary *binary, void **out);
-void cpu_unload(gstep_device *device, void *kernel);
+void cpu_unload(gstep_device *device, void *pointer);

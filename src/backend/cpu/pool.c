@@ -127,16 +127,17 @@ void pool_run(const struct job *job) {
     if (atomic_load(&helper_count) < wanted) hire(wanted);
 
     struct helper *hired[MOST_WORKERS];
+    int size = 1;
+    for (int i = 0, count = atomic_load(&helper_count); i < count && size <= wanted; i++)
+        if (move(&helpers[i], IDLE, RESERVED)) hired[size++] = &helpers[i];
     struct crew crew;
     crew.job = job;
-    crew.size = 1;
-    for (int i = 0, count = atomic_load(&helper_count); i < count && crew.size <= wanted; i++)
-        if (move(&helpers[i], IDLE, RESERVED)) hired[crew.size++] = &helpers[i];
-    for (int worker = 0; worker < crew.size; worker++) {
+    crew.size = size;
+    for (int worker = 0; worker < size; worker++) {
         atomic_init(&crew.shares[worker].next, job->tasks * worker / crew.size);
         crew.shares[worker].end = job->tasks * (worker + 1) / crew.size;
     }
-    for (int worker = 1; worker < crew.size; worker++) ask(hired[worker], &crew, worker);
+    for (int worker = 1; worker < size; worker++) ask(hired[worker], &crew, worker);
     work(&crew, 0);
-    for (int worker = 1; worker < crew.size; worker++) dismiss(hired[worker]);
+    for (int worker = 1; worker < size; worker++) dismiss(hired[worker]);
 }

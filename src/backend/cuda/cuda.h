@@ -26,6 +26,17 @@ typedef unsigned long long cu_pointer;
     F(cuStreamCreate, void **stream, unsigned flags)                                                                   \
     F(cuStreamDestroy_v2, void *stream)                                                                                \
     F(cuStreamSynchronize, void *stream)                                                                               \
+    F(cuStreamWaitEvent, void *stream, void *event, unsigned flags)                                                    \
+    F(cuEventCreate, void **event, unsigned flags)                                                                     \
+    F(cuEventRecord, void *event, void *stream)                                                                        \
+    F(cuEventSynchronize, void *event)                                                                                 \
+    F(cuEventDestroy_v2, void *event)                                                                                  \
+    F(cuCtxGetDevice, int *device)                                                                                     \
+    F(cuMemHostAlloc, void **memory, size_t bytes, unsigned flags)                                                     \
+    F(cuMemFreeHost, void *memory)                                                                                     \
+    F(cuPointerGetAttribute, void *value, int attribute, cu_pointer memory)                                            \
+    F(cuLaunchKernel, void *function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,     \
+      unsigned threads_y, unsigned threads_z, unsigned shared_bytes, void *stream, void **parameters, void **extra)    \
     F(cuModuleLoadData, void **module, const void *image)                                                              \
     F(cuModuleUnload, void *module)                                                                                    \
     F(cuModuleGetFunction, void **function, void *module, const char *name)                                            \
@@ -38,6 +49,10 @@ typedef unsigned long long cu_pointer;
 enum {
     CU_OUT_OF_MEMORY = 2,
     CU_NON_BLOCKING = 1,
+    CU_LEGACY_STREAM = 1,
+    CU_EVENT_WITHOUT_TIMING = 2,
+    CU_PINNED_FOR_ALL_CONTEXTS = 1,
+    CU_POINTER_DEVICE_ADDRESS = 3,
     CU_FUNCTION_DYNAMIC_SHARED_BYTES = 8,
     CU_BLOCK_THREADS = 1,
     CU_CLOCK_KILOHERTZ = 13,
@@ -52,6 +67,30 @@ enum {
     CU_COOPERATIVE_LAUNCH = 95,
     CU_BLOCK_SHARED_BYTES = 97
 };
+
+extern struct cuda_driver {
+#define DECLARE_CUDA_FUNCTION(name, ...) cu_result (*name)(__VA_ARGS__);
+    CUDA_FUNCTIONS(DECLARE_CUDA_FUNCTION)
+} cu;
+
+/* device.c */
+
+// A call makes the context current, and leaves it as it was. With no queue, it borrows a stream and waits for it.
+struct cuda_call {
+    gstep_device *device;
+    void *stream;
+    bool is_borrowed;
+};
+
+gstep_status cuda_enter(gstep_device *device, void *queue, struct cuda_call *call);
+gstep_status cuda_leave(const struct cuda_call *call, cu_result result, const char *doing);
+
+/* kernel.c */
+
+gstep_status cuda_load(gstep_device *device, const struct binary *binary, void **out);
+void cuda_unload(gstep_device *device, void *pointer);
+gstep_status cuda_advance(gstep_device *device, const struct launch *launch, int passes);
+gstep_status cuda_run_direct(gstep_device *device, void *queue, const struct launch *launch);
 
 /* nvrtc.c */
 
