@@ -78,8 +78,10 @@ else()
   message(STATUS "minizip was not found, so the command will not write .npz files")
 endif()
 
-add_executable(example_heat examples/heat.c)
-target_link_libraries(example_heat gridstep)
+foreach(example axpy heat operators server)
+  add_executable(example_${example} examples/${example}.c)
+  target_link_libraries(example_${example} gridstep ${system_libraries})
+endforeach()
 
 if(GRIDSTEP_TESTS)
   enable_testing()

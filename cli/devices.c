@@ -1,8 +1,6 @@
 // `gridstep devices`
 #include "cli.h"
 
-enum { MOST_DEVICES = 256 };
-
 static void print_json(const gstep_device_info *info) {
     printf("{\"id\": \"%s\", \"available\": %s, \"name\": ", info->id, *info->reason ? "false" : "true");
     print_json_string(info->name);

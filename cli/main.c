@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
@@ -12,6 +11,7 @@ static const char usage[] =
     "       gridstep apply EXPR [NAME=FILE.npy | NAME=NUMBER]... [--then EXPR]... [--boundary RULE] [options]\n"
     "       gridstep explain PROGRAM.gstep --shape 256x512 --steps N [--target sm_90] [--source] [options]\n"
     "       gridstep devices [--json]\n"
+    "       gridstep soak [--device NAME]... [--threads N] [--requests N | --seconds N] [--json]\n"
     "\n"
     "  --steps N            the most steps to run\n"
     "  --shape 256x512      the grid's sizes, if no file gives them\n"
@@ -39,6 +39,7 @@ static const struct {
     {"run", COMMAND_RUN, run_command},
     {"apply", COMMAND_APPLY, apply_command},
     {"explain", COMMAND_EXPLAIN, explain_command},
+    {"soak", COMMAND_SOAK, soak_command},
     {"devices", COMMAND_DEVICES, devices_command},
 };
 
@@ -62,11 +63,10 @@ static exit_status dispatch(int count, char **arguments) {
         struct options options;
         exit_status status = parse_options(commands[i].command, count, arguments, &options);
         if (!status) status = options.help ? print_usage() : commands[i].perform(&options);
-        free(options.outputs.at);
-        free(options.links.at);
+        options_free(&options);
         return status;
     }
-    return REFUSE("there is no command `%s`; choose run, apply, explain or devices", *arguments);
+    return REFUSE("there is no command `%s`; choose run, apply, explain, devices or soak", *arguments);
 }
 
 int main(int count, char **arguments) {

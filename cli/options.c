@@ -22,7 +22,9 @@ enum {
     JSON,
     SOURCE,
     THEN,
-    BOUNDARY
+    BOUNDARY,
+    REQUESTS,
+    SECONDS
 };
 enum { MOST_PROGRAM_BYTES = 1 << 20 };
 
@@ -43,6 +45,8 @@ static const struct option long_options[] = {
     {"source", no_argument, NULL, SOURCE},
     {"then", required_argument, NULL, THEN},
     {"boundary", required_argument, NULL, BOUNDARY},
+    {"requests", required_argument, NULL, REQUESTS},
+    {"seconds", required_argument, NULL, SECONDS},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -50,7 +54,11 @@ static const struct option long_options[] = {
 static int commands_taking(int option) {
     switch (option) {
     case JSON:
-    case 'h': return COMMAND_RUN | COMMAND_APPLY | COMMAND_EXPLAIN | COMMAND_DEVICES;
+    case 'h': return COMMAND_RUN | COMMAND_APPLY | COMMAND_EXPLAIN | COMMAND_DEVICES | COMMAND_SOAK;
+    case DEVICE:
+    case THREADS: return COMMAND_RUN | COMMAND_APPLY | COMMAND_EXPLAIN | COMMAND_SOAK;
+    case REQUESTS:
+    case SECONDS: return COMMAND_SOAK;
     case TARGET:
     case SOURCE: return COMMAND_EXPLAIN;
     case THEN:
@@ -105,13 +113,21 @@ static exit_status apply_option(int option, struct options *options) {
         TRY(parse_count("--threads", 1, 4096, &count));
         run->threads = (int)count;
         break;
+    case REQUESTS:
+        TRY(parse_count("--requests", 1, INT64_C(1) << 48, &count));
+        options->requests = (int64_t)count;
+        break;
+    case SECONDS:
+        TRY(parse_count("--seconds", 1, INT32_MAX, &count));
+        options->seconds = (int64_t)count;
+        break;
     case SEED: return parse_count("--seed", 0, UINT64_MAX, &run->seed);
     case SHAPE: return parse_shape(run);
     case REAL:
         run->real = !strcasecmp(optarg, "f32") ? GSTEP_F32 : !strcasecmp(optarg, "f64") ? GSTEP_F64 : GSTEP_REAL;
         return run->real ? EXIT_OK : REFUSE("--real takes f32 or f64, not `%s`", optarg);
     case DEVICE:
-    case TARGET: options->device = optarg; break;
+    case TARGET: options->device = options->devices.at[options->devices.count++] = optarg; break;
     case SCHEDULE: run->schedule = optarg; break;
     case STRICT: run->strict = true; break;
     case FLUSH: run->flush = true; break;
@@ -129,8 +145,9 @@ static exit_status apply_option(int option, struct options *options) {
 exit_status parse_options(enum command command, int count, char **arguments, struct options *options) {
     *options = (struct options){.steps = -1,
                                 .outputs.at = calloc((size_t)count, sizeof(char *)),
-                                .links.at = calloc((size_t)count, sizeof(char *))};
-    if (!options->outputs.at || !options->links.at) return FAIL("out of memory");
+                                .links.at = calloc((size_t)count, sizeof(char *)),
+                                .devices.at = calloc((size_t)count, sizeof(char *))};
+    if (!options->outputs.at || !options->links.at || !options->devices.at) return FAIL("out of memory");
     for (int option, index = -1; (option = getopt_long(count, arguments, ":ho:", long_options, &index)) != -1;
          index = -1) {
         if (option == ':') return REFUSE("%s needs a value", arguments[optind - 1]);
@@ -146,7 +163,7 @@ exit_status parse_options(enum command command, int count, char **arguments, str
     if (command == COMMAND_APPLY) {
         if (optind == count) return REFUSE("`apply` needs an expression, as in `gridstep apply '(x + 3)**2' x=v.npy`");
         options->subject = arguments[optind++];
-    } else if (command != COMMAND_DEVICES) {
+    } else if (command & (COMMAND_RUN | COMMAND_EXPLAIN)) {
         if (optind == count)
             return REFUSE("`%s` needs a program, as in `gridstep %s heat2d.gstep --shape 256x256 --steps 100`",
                           arguments[0], arguments[0]);
@@ -157,6 +174,12 @@ exit_status parse_options(enum command command, int count, char **arguments, str
     if (!(command & (COMMAND_RUN | COMMAND_APPLY)) && options->inputs.count)
         return REFUSE("`%s` does not take `%s`", arguments[0], options->inputs.at[0]);
     return EXIT_OK;
+}
+
+void options_free(struct options *options) {
+    free(options->outputs.at);
+    free(options->links.at);
+    free(options->devices.at);
 }
 
 static exit_status parse_file(FILE *file, const char *path, char *text, gstep_program **program) {

@@ -80,6 +80,18 @@ class Explanation(c.Structure):
     ]
 
 
+class Usage(c.Structure):
+    _fields_ = [
+        (name, c.c_int64)
+        for names in (
+            ("arrays", "programs", "operators", "simulations", "queues", "events", "kernels", "compilations"),
+            ("used_bytes", "pooled_bytes", "pinned_bytes"),
+        )
+        for name in names
+    ]
+
+
+library.gstep_get_usage.restype = Usage
 library.gstep_last_error.restype = c.c_char_p
 library.gstep_program_symbol.restype = c.POINTER(Symbol)
 library.gstep_array_layout.restype = Layout

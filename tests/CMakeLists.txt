@@ -1,6 +1,8 @@
 find_path(CMOCKA_INCLUDE cmocka.h HINTS ENV CPATH REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka HINTS ENV LIBRARY_PATH REQUIRED)
 
+set(environment LOCPATH=${CMAKE_CURRENT_BINARY_DIR}/locales POCL_CACHE_DIR=${CMAKE_SOURCE_DIR}/build/pocl-cache
+                POCL_WORK_GROUP_METHOD=loops)
 file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
 foreach(source IN LISTS api_tests)
   get_filename_component(name ${source} NAME_WE)
@@ -8,8 +10,10 @@ foreach(source IN LISTS api_tests)
   target_include_directories(${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE})
   target_link_libraries(${name} gridstep_static ${CMOCKA_LIBRARY} Threads::Threads m)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "LOCPATH=${CMAKE_CURRENT_BINARY_DIR}/locales")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
+
+target_link_options(test_allocation PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
 
 # A locale with a decimal comma.
 add_custom_command(OUTPUT locales/de_DE/LC_NUMERIC

@@ -72,18 +72,11 @@ def test_arguments_tables_and_types(device):
 
 
 def test_parameters_and_equal_structures_share_a_kernel(compiled_device):
-    def compilations():
-        class Usage(ctypes.Structure):
-            _fields_ = [("counts", ctypes.c_int64 * 11)]
-
-        capi.library.gstep_get_usage.restype = Usage
-        return capi.library.gstep_get_usage().counts[7]
-
     held = capi.open_device(compiled_device)
-    before = compilations()
+    before = capi.library.gstep_get_usage().compilations
     for a in (1.0, 2.0, 3.0):
         assert_same_bits(apply(parse("x/17 - a", a=a), compiled_device, DATA), DATA / 17 - a)
-    assert compilations() == before + 1
+    assert capi.library.gstep_get_usage().compilations == before + 1
     del held
 
 

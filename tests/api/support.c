@@ -3,6 +3,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static char cache[] = "/tmp/gridstep-test-XXXXXX";
 
@@ -38,4 +39,50 @@ gstep_status run_on_values(const char *source, const char *device_id, double *va
     if (!status) status = gstep_array_read(array, 0, (size_t)count, values);
     gstep_array_release(array);
     return status;
+}
+
+static const char *const device_ids[] = {"cpu", "opencl", "cuda"}, *current_id = "cpu";
+
+int run_on_each_device(const struct CMUnitTest *tests, size_t count) {
+    int failures = use_empty_cache(NULL);
+    for (size_t i = 0; i < sizeof device_ids / sizeof *device_ids; i++) {
+        current_id = device_ids[i];
+        print_message("On %s:\n", current_id);
+        failures += _cmocka_run_group_tests(current_id, tests, count, NULL, NULL);
+    }
+    return remove_cache(NULL) || failures;
+}
+
+gstep_device *open_device(void) {
+    gstep_device *device;
+    gstep_status status = gstep_device_open(current_id, &device);
+    if (status && !strcmp(current_id, "cuda")) skip();
+    assert_ok(status);
+    return device;
+}
+
+gstep_operator *parse_operator(const char *text) {
+    gstep_operator *op;
+    assert_ok(gstep_operator_parse(text, "periodic", NULL, 0, &op));
+    return op;
+}
+
+gstep_array *filled_array(gstep_device *device, int64_t count, float value) {
+    gstep_array *array;
+    float *values = malloc(sizeof *values * (size_t)count);
+    for (int64_t i = 0; values && i < count; i++) values[i] = value;
+    gstep_status status = gstep_array_create(device, &(gstep_layout){GSTEP_F32, 1, {count}}, &array);
+    if (!status) status = gstep_array_write(array, 0, (size_t)count, values);
+    free(values);
+    assert_ok(status);
+    return array;
+}
+
+bool holds(gstep_array *array, float value) {
+    size_t count = (size_t)gstep_array_layout(array).shape[0];
+    float *values = malloc(sizeof *values * count);
+    bool same = values && !gstep_array_read(array, 0, count, values);
+    for (size_t i = 0; same && i < count; i++) same = values[i] == value;
+    free(values);
+    return same;
 }

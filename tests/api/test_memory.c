@@ -1,0 +1,149 @@
+// Typed memory, the pool, queues, and other libraries' objects.
+#include "support.h"
+
+#include <gridstep_typed.h>
+
+enum { COUNT = 3000001 }; // A copy between two GPUs takes several pieces.
+
+static void typed_copies(void **state) {
+    (void)state;
+    gstep_device *device = open_device(), *other;
+    assert_ok(gstep_device_open("opencl", &other));
+    gstep_usage before = gstep_get_usage();
+    {
+        GSTEP_SCOPED(host_i32) sent = {0};
+        GSTEP_SCOPED(host_i32) received = {0};
+        GSTEP_SCOPED(device_i32) here = {0};
+        GSTEP_SCOPED(device_i32) beside = {0};
+        GSTEP_SCOPED(device_i32) there = {0};
+        assert_ok(gstep_new(&sent, device, COUNT) || gstep_new(&received, NULL, COUNT));
+        assert_ok(gstep_new(&here, device, COUNT) || gstep_new(&beside, device, COUNT));
+        assert_ok(gstep_new(&there, other, COUNT));
+        for (int i = 0; i < COUNT; i++) sent.at[i] = i;
+        assert_ok(gstep_copy(here, sent) || gstep_copy(beside, here));
+        assert_ok(gstep_copy(there, beside) || gstep_copy(received, there));
+        assert_memory_equal(received.at, sent.at, sizeof(int32_t) * COUNT);
+        assert_int_equal(gstep_copy(here, gstep_view(sent.at, COUNT - 1)), GSTEP_ERROR_ARGUMENT);
+        assert_int_equal(gstep_get_usage().arrays, before.arrays + 3);
+    }
+    gstep_usage after = gstep_get_usage();
+    assert_int_equal(after.arrays, before.arrays);
+    assert_int_equal(after.used_bytes + after.pinned_bytes, before.used_bytes + before.pinned_bytes);
+    gstep_device_release(device), gstep_device_release(other);
+}
+
+static void bounded_pool(void **state) {
+    (void)state;
+    gstep_device *device = open_device();
+    assert_ok(gstep_device_trim(device));
+    int64_t others = gstep_get_usage().pooled_bytes;
+    assert_ok(gstep_device_limit_pool(device, 1 << 20));
+    gstep_array_release(filled_array(device, 1 << 20, 5));
+    gstep_array_release(filled_array(device, 1 << 10, 5));
+    assert_int_equal(gstep_get_usage().pooled_bytes - others, 1 << 12);
+
+    gstep_array *reused;
+    assert_ok(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 1, {1 << 10}}, &reused));
+    assert_int_equal(gstep_get_usage().pooled_bytes, others);
+    assert_true(holds(reused, 0));
+    gstep_array_release(reused);
+    assert_ok(gstep_device_trim(device));
+    assert_int_equal(gstep_get_usage().pooled_bytes, others);
+    gstep_device_release(device);
+}
+
+static void queues_keep_the_order(void **state) {
+    (void)state;
+    gstep_device *device = open_device();
+    gstep_queue *queues[2];
+    assert_ok(gstep_queue_create(device, &queues[0]) || gstep_queue_create(device, &queues[1]));
+    gstep_operator *next = parse_operator("x + 1");
+    gstep_array *arrays[] = {filled_array(device, COUNT, 0), filled_array(device, COUNT, 0)};
+    for (int i = 0; i < 30; i++)
+        assert_ok(gstep_apply(next, arrays[i % 2], arrays[1 - i % 2], &(gstep_call){.queue = queues[i % 3 % 2]}));
+    float last = 0;
+    gstep_event *read;
+    assert_ok(gstep_queue_read(queues[1], arrays[0], COUNT - 1, 1, &last));
+    assert_ok(gstep_event_record(queues[1], &read));
+    assert_ok(gstep_event_wait(read, queues[0]) || gstep_queue_finish(queues[0]));
+    assert_true(last == 30);
+    assert_ok(gstep_apply(next, arrays[0], arrays[0], &(gstep_call){.queue = queues[0]}));
+    gstep_queue_release(queues[0]), gstep_queue_release(queues[1]);
+    assert_true(holds(arrays[0], 31) && holds(arrays[1], 29));
+    gstep_event_release(read), gstep_operator_release(next), gstep_device_release(device);
+    gstep_array_release(arrays[0]), gstep_array_release(arrays[1]);
+}
+
+static void native_objects(void **state) {
+    (void)state;
+    gstep_device *device = open_device(), *wrapper = NULL;
+    gstep_queue *queue = NULL, *wrapped_queue = NULL;
+    if (gstep_device_native(device)) {
+        assert_ok(gstep_device_wrap(gstep_device_id(device)[0] == 'c' ? "cuda" : "opencl", gstep_device_native(device),
+                                    &wrapper));
+        assert_ok(gstep_queue_create(device, &queue));
+        assert_ok(gstep_queue_wrap(wrapper, gstep_queue_native(queue), &wrapped_queue));
+    }
+    gstep_array *owner = filled_array(device, 1001, 2), *view;
+    void *memory;
+    assert_ok(gstep_array_native(owner, NULL, &memory));
+    assert_ok(gstep_array_wrap(wrapper ? wrapper : device, memory, &(gstep_layout){GSTEP_F32, 1, {1001}}, &view));
+    gstep_operator *op = parse_operator("x[1] + x[-1]");
+    assert_ok(gstep_iterate(op, view, 3, &(gstep_call){.queue = wrapped_queue}));
+    assert_int_equal(gstep_apply(op, view, owner, NULL), GSTEP_ERROR_ARGUMENT);
+    gstep_array_release(view), gstep_queue_release(wrapped_queue), gstep_device_release(wrapper);
+    assert_true(holds(owner, 16));
+    gstep_array_release(owner), gstep_queue_release(queue), gstep_operator_release(op), gstep_device_release(device);
+}
+
+static void null_and_wrong_device(void **state) {
+    (void)state;
+    gstep_device *device = open_device(), *other;
+    gstep_queue *foreign_queue;
+    assert_ok(gstep_device_open("reference", &other) || gstep_queue_create(other, &foreign_queue));
+    gstep_array *own = filled_array(device, 4, 1), *foreign = filled_array(other, 4, 1), *no_array;
+    gstep_operator *op = parse_operator("x + 1"), *no_operator;
+    gstep_queue *no_queue;
+    gstep_event *no_event;
+    gstep_device *no_device;
+    float value = 0;
+    const gstep_status refusals[] = {
+        gstep_apply(op, own, foreign, NULL),
+        gstep_apply(op, own, own, &(gstep_call){.queue = foreign_queue}),
+        gstep_queue_write(foreign_queue, own, 0, 1, &value),
+        gstep_apply(NULL, own, own, NULL),
+        gstep_apply(op, NULL, own, NULL),
+        gstep_apply(op, own, NULL, NULL),
+        gstep_apply(op, own, own, &(gstep_call){.argument_count = 1}),
+        gstep_apply_new(op, own, NULL, NULL),
+        gstep_reduce(op, own, NULL, NULL),
+        gstep_iterate(op, own, -1, NULL),
+        gstep_operator_parse(NULL, NULL, NULL, 0, &no_operator),
+        gstep_operator_compose(op, NULL, &no_operator),
+        gstep_operator_scale(NULL, 2, &no_operator),
+        gstep_array_copy(own, NULL, NULL),
+        gstep_array_wrap(device, NULL, &(gstep_layout){GSTEP_F32, 1, {4}}, &no_array),
+        gstep_array_native(own, NULL, NULL),
+        gstep_device_wrap("cuda", NULL, &no_device),
+        gstep_device_trim(NULL),
+        gstep_queue_create(NULL, &no_queue),
+        gstep_queue_finish(NULL),
+        gstep_event_record(NULL, &no_event),
+        gstep_event_wait(NULL, NULL),
+        gstep_host_allocate(device, 1, NULL),
+    };
+    for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++)
+        if (refusals[i] != GSTEP_ERROR_ARGUMENT) fail_msg("call %zu gave %d", i, refusals[i]);
+    assert_true(holds(own, 1));
+    gstep_array_release(own), gstep_array_release(foreign), gstep_operator_release(op);
+    gstep_queue_release(foreign_queue), gstep_device_release(other), gstep_device_release(device);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(typed_copies),          cmocka_unit_test(bounded_pool),
+        cmocka_unit_test(queues_keep_the_order), cmocka_unit_test(native_objects),
+        cmocka_unit_test(null_and_wrong_device),
+    };
+    return run_on_each_device(tests, sizeof tests / sizeof *tests);
+}
