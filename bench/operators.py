@@ -44,7 +44,13 @@ def on_cpu() -> Iterator[Row]:
     import numba
     import numexpr
 
-    device = capi.open_device("cpu")
+    apply = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_size_t] * 4)(("gstep_apply", capi.library))
+
+    def apply_often(calls: int, operator: int, x: int, y: int) -> None:
+        for _ in range(calls):
+            apply(operator, x, y, 0)
+
+    device, from_compiled_code = capi.open_device("cpu"), numba.njit(apply_often)
     for text in ("(x + 3)**2", "exp(-x)*sin(x)"):
         operator, scope = parse(text), {"exp": np.exp, "sin": np.sin, "prange": numba.prange}
         loops = {}
@@ -55,14 +61,16 @@ def on_cpu() -> Iterator[Row]:
             x = np.linspace(0, 4, 10**power)
             y, expected = np.zeros_like(x), numexpr.evaluate(text, {"x": x})
             arrays = wrap(device, x), wrap(device, y)
-            handles = (handle._as_parameter_ for handle in (operator, *arrays))
+            handles = [handle._as_parameter_.value for handle in (operator, *arrays)]
+            case, calls = f"{text}, 10^{power}", max(1, 10 ** (7 - power))
+            yield case, "gridstep", microseconds(functools.partial(from_compiled_code, calls, *handles), 1) / calls
             contenders = {
-                "gridstep": functools.partial(capi.library.gstep_apply, *handles, None),
+                "gridstep through ctypes": functools.partial(apply, *handles, 0),
                 "numexpr": functools.partial(numexpr.evaluate, text, {"x": x}, out=y),
             } | {label: functools.partial(loop, x, y) for label, loop in loops.items()}
             for label, work in contenders.items():
                 y[:] = 0
-                yield f"{text}, 10^{power}", label, microseconds(work, max(1, 10 ** (7 - power)))
+                yield case, label, microseconds(work, calls)
                 np.testing.assert_allclose(y[:: 1 + len(y) // 10**5], expected[:: 1 + len(y) // 10**5], rtol=1e-12)
 
 
@@ -99,7 +107,7 @@ def main() -> None:
     table: dict[str, dict[str, float]] = {}
     for case, contender, time in (*(on_cpu() if device == "cpu" else on_cuda()), *first_results(device)):
         table.setdefault(case, {})[contender] = time
-    print(f"Microseconds per call on {device}.\n\n| case | gridstep | peers |\n|---|--:|---|")
+    print(f"Microseconds per call on {device}.\n\n| case | gridstep | others |\n|---|--:|---|")
     for case, times in table.items():
         peers = "; ".join(f"{name} {time:.4g}" for name, time in times.items() if name != "gridstep")
         print(f"| {case} | {times['gridstep']:.4g} | {peers} |")

@@ -47,6 +47,8 @@ int run_on_each_device(const struct CMUnitTest *tests, size_t count) {
     int failures = use_empty_cache(NULL);
     for (size_t i = 0; i < sizeof device_ids / sizeof *device_ids; i++) {
         current_id = device_ids[i];
+        const char *chosen = getenv("GRIDSTEP_TEST_DEVICES");
+        if (chosen && !strstr(chosen, current_id)) continue;
         print_message("On %s:\n", current_id);
         failures += _cmocka_run_group_tests(current_id, tests, count, NULL, NULL);
     }
