@@ -7,7 +7,7 @@
 #include <time.h>
 
 enum { TABLE_CELLS = 1 << 20, MOST_CELLS = 1024, MAILBOXES = 16, USUAL_THREADS = 64, USUAL_REQUESTS = 100000 };
-enum { LEAST_WARM_UP = 5000 };
+enum { LEAST_WARM_UP = 10000, MOST_WARM_UPS = 12, SETTLED_BYTES = 64 << 10 };
 
 static const char *const texts[] = {"t(x) + k", "t(x + k) - x", "k*x - t(x)"};
 static const int sizes[] = {1, 11, 257, MOST_CELLS};
@@ -124,6 +124,17 @@ static exit_status run_round(struct soak *soak, int64_t requests, double seconds
     return soak->failed ? EXIT_FAILED_RUN : EXIT_OK;
 }
 
+// Drivers fill pools of their own for a while. A leak never settles, and then shows in the rounds that count.
+static exit_status warm_up(struct soak *soak, int64_t requests, struct vitals *after) {
+    TRY(run_round(soak, requests, 0, after));
+    for (int round = 1; round < MOST_WARM_UPS; round++) {
+        int64_t before = after->of[MEMORY_BYTES];
+        TRY(run_round(soak, requests, 0, after));
+        if (after->of[MEMORY_BYTES] - before < SETTLED_BYTES) break;
+    }
+    return EXIT_OK;
+}
+
 static exit_status open_devices(struct soak *soak, struct words names) {
     static int32_t table[TABLE_CELLS];
     for (int32_t position = 0; position < TABLE_CELLS; position++) table[position] = table_at(position);
@@ -143,8 +154,7 @@ static exit_status perform(const struct options *options, struct soak *soak) {
     TRY(open_devices(soak, options->devices));
     int64_t requests = options->requests ? options->requests : USUAL_REQUESTS;
     struct vitals readings[3];
-    for (int round = 0; round < 2; round++) // The second fills what the first one's compilations held up.
-        TRY(run_round(soak, requests / 20 > LEAST_WARM_UP ? requests / 20 : LEAST_WARM_UP, 0, &readings[0]));
+    TRY(warm_up(soak, requests / 20 > LEAST_WARM_UP ? requests / 20 : LEAST_WARM_UP, &readings[0]));
     soak->checked = 0;
     double start = seconds_now();
     TRY(run_round(soak, requests / 2, 0.5 * (double)options->seconds, &readings[1]));

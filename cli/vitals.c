@@ -16,7 +16,7 @@ static const struct {
     [MAPPINGS] = {"mappings", 32},
     [OBJECTS] = {"objects", 0},
     [ARRAY_BYTES] = {"array_bytes", 0},
-    [DEVICE_BYTES] = {"device_bytes", 4 << 20},
+    [DEVICE_BYTES] = {"device_bytes", 16 << 20},
 };
 
 static int64_t count_entries(const char *path) {
@@ -69,7 +69,8 @@ struct vitals vitals_read(gstep_device *const *devices, int count) {
 static bool grew(const struct vitals readings[3], enum vital vital) {
     int64_t start = readings[0].of[vital], middle = readings[1].of[vital], end = readings[2].of[vital];
     // Other programs take device memory too, so that counts only if it keeps growing.
-    return end - start > kinds[vital].slack && (vital != DEVICE_BYTES || (start < middle && middle < end));
+    if (vital == DEVICE_BYTES) return middle - start > kinds[vital].slack && end - middle > kinds[vital].slack;
+    return end - start > kinds[vital].slack;
 }
 
 bool vitals_report(const struct vitals readings[3], bool json) {

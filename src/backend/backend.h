@@ -33,6 +33,8 @@ struct pool {
     pthread_mutex_t mutex;
     struct pooled *by_size[64];
     size_t bytes, limit;
+    void *idle_stages;
+    bool has_stages;
 };
 
 // A device that gridstep opened lasts as long as the process; one that wraps a context, as long as it is used.
@@ -68,6 +70,8 @@ struct backend {
     gstep_status (*copy)(gstep_device *device, void *queue, struct buffer to, struct buffer from, size_t bytes);
     gstep_status (*allocate_pinned)(gstep_device *device, size_t bytes, void **memory); // NULL if there is none.
     void (*release_pinned)(gstep_device *device, void *memory);
+    // That the device still works, with no call to the driver. NULL unless kernels can reach pinned memory.
+    gstep_status (*check_staging)(gstep_device *device);
 
     // All NULL if work is always done when a call returns. `open_queue` adopts a wrapped one, or else makes one.
     gstep_status (*open_queue)(gstep_device *device, bool is_wrapped, void **queue);

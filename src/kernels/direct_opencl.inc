@@ -3,7 +3,7 @@ struct arguments {
 };
 
 __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void gridstep_pass(struct arguments given$parameters) {
-    const word *a = given.at;
+    __private const word *a = given.at;
     __global char *buffers[BUFFER_COUNT] = {$buffers};
     pass0(a, 0, 0, buffers);
 }

@@ -55,7 +55,7 @@ static gstep_status prepare(struct use use, gstep_queue *queue) {
     TRY(mark_await(array->writer, queue));
     for (int i = 0; use.access != ACCESS_READ && i < array->reader_count; i++)
         TRY(mark_await(array->readers[i], queue));
-    return GSTEP_OK;
+    return stage_prepare(use);
 }
 
 static void unlock_all(const struct use *uses, int count) {

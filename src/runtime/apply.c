@@ -53,7 +53,7 @@ static gstep_status run_direct(const struct call *call, const struct prepared *p
     for (int i = 0; i < plan->buffer_count; i++) {
         int operand =
             i < plan->slots.count ? plan->module->variables.at[plan->slots.at[i].variable].symbol : OPERAND_OUTPUT;
-        buffers[i] = (struct buffer){call->arrays[operand]->storage.memory, 0};
+        buffers[i] = (struct buffer){array_memory(call->arrays[operand]), 0};
     }
     struct launch launch = {.plan = plan,
                             .kernel = prepared->compilation.kernel->loaded,
@@ -91,9 +91,10 @@ static gstep_status run(struct call *call, const struct prepared *prepared, cons
     *report = (gstep_report){.steps = is_direct, .schedule = schedule_name(SCHEDULE_PLAIN), .depth = 1};
     struct use uses[MOST_OPERANDS];
     int count = 0;
+    enum user user = is_direct && !queue && call->arrays[OPERAND_INPUT]->is_staged ? USER_SMALL_KERNEL : USER_DEVICE;
     for (int i = 0; i < call->operand_count; i++)
         if (call->arrays[i])
-            uses[count++] = (struct use){call->arrays[i], i == OPERAND_OUTPUT ? ACCESS_OVERWRITE : ACCESS_READ};
+            uses[count++] = (struct use){call->arrays[i], i == OPERAND_OUTPUT ? ACCESS_OVERWRITE : ACCESS_READ, user};
     TRY(uses_arrange(uses, &count));
     if (given->queue && !is_direct) TRY(gstep_queue_finish(given->queue));
     TRY(uses_begin(uses, count, queue));

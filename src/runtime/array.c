@@ -50,6 +50,7 @@ static gstep_status make_array(gstep_device *device, void *wrapped, const gstep_
                            .count = count,
                            .storage = storage,
                            .is_wrapped = storage.memory == wrapped,
+                           .is_exposed = storage.memory == wrapped,
                            .lock = PTHREAD_RWLOCK_INITIALIZER,
                            .mutex = PTHREAD_MUTEX_INITIALIZER,
                            .needs_zeroing = !storage.is_zeroed};
@@ -85,6 +86,7 @@ gstep_status gstep_array_native(gstep_array *array, gstep_queue *queue, void **m
     struct use use = {array, ACCESS_WRITE};
     TRY(uses_begin(&use, 1, queue));
     *memory = array->storage.memory;
+    array->is_exposed = true;
     return uses_end(&use, 1, queue, GSTEP_OK);
 }
 
@@ -92,6 +94,7 @@ void gstep_array_release(gstep_array *array) {
     if (!array || !is_last_reference(&array->references)) return;
     gstep_device *device = array->storage.device;
     array_settle(array);
+    stage_release(array);
     if (!array->is_wrapped) allocation_free(&array->storage);
     pthread_rwlock_destroy(&array->lock);
     pthread_mutex_destroy(&array->mutex);

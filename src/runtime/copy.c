@@ -29,11 +29,15 @@ gstep_status gstep_queue_write(gstep_queue *queue, gstep_array *array, size_t fi
     if (array->layout.type == GSTEP_BOOL) TRY(check_bools(data, count));
     gstep_device *device = array->storage.device;
     size_t size = gstep_type_size(array->layout.type);
-    struct use use = {array, count == array->count ? ACCESS_OVERWRITE : ACCESS_WRITE};
+    struct use use = {array, count == array->count ? ACCESS_OVERWRITE : ACCESS_WRITE, queue ? USER_DEVICE : USER_HOST};
     TRY(uses_begin(&use, 1, queue));
-    return uses_end(&use, 1, queue,
-                    device->backend->write(device, native_queue(queue),
-                                           (struct buffer){array->storage.memory, first * size}, data, count * size));
+    gstep_status status = GSTEP_OK;
+    if (array->is_staged)
+        memcpy((char *)array->stage + first * size, data, count * size);
+    else
+        status = device->backend->write(device, native_queue(queue),
+                                        (struct buffer){array->storage.memory, first * size}, data, count * size);
+    return uses_end(&use, 1, queue, status);
 }
 
 gstep_status gstep_queue_read(gstep_queue *queue, gstep_array *array, size_t first, size_t count, void *data) {
@@ -41,11 +45,15 @@ gstep_status gstep_queue_read(gstep_queue *queue, gstep_array *array, size_t fir
     if (!count) return GSTEP_OK;
     gstep_device *device = array->storage.device;
     size_t size = gstep_type_size(array->layout.type);
-    struct use use = {array, ACCESS_READ};
+    struct use use = {array, ACCESS_READ, queue ? USER_DEVICE : USER_HOST};
     TRY(uses_begin(&use, 1, queue));
-    return uses_end(&use, 1, queue,
-                    device->backend->read(device, native_queue(queue), data,
-                                          (struct buffer){array->storage.memory, first * size}, count * size));
+    gstep_status status = GSTEP_OK;
+    if (array->is_staged)
+        memcpy(data, (char *)array->stage + first * size, count * size);
+    else
+        status = device->backend->read(device, native_queue(queue), data,
+                                       (struct buffer){array->storage.memory, first * size}, count * size);
+    return uses_end(&use, 1, queue, status);
 }
 
 gstep_status gstep_array_write(gstep_array *array, size_t first, size_t count, const void *data) {

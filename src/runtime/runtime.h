@@ -63,9 +63,12 @@ gstep_status mark_await(struct mark mark, gstep_queue *queue);
 
 enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_OVERWRITE };
 
+enum user { USER_DEVICE, USER_HOST, USER_SMALL_KERNEL }; // All but the first must use array_memory().
+
 struct use {
     gstep_array *array;
     enum access access;
+    enum user user;
 };
 
 // Puts the uses in the order in which all threads lock them, each array once, and updates the count.
@@ -76,6 +79,11 @@ gstep_status uses_begin(const struct use *uses, int count, gstep_queue *queue);
 gstep_status uses_end(const struct use *uses, int count, gstep_queue *queue, gstep_status status); // Passes that on.
 void array_settle(gstep_array *array); // Waits for all its work and forgets it.
 
+/* stage.c */
+
+gstep_status stage_prepare(struct use use); // Puts the contents where the user can reach them.
+void stage_release(gstep_array *array);
+
 /* array.c */
 
 struct gstep_array {
@@ -84,6 +92,8 @@ struct gstep_array {
     size_t count;
     struct allocation storage;
     bool is_wrapped;
+    bool is_exposed; // Others know its memory.
+    void *stage;
     pthread_rwlock_t lock; // Held while work on it is queued, or for all of a call that waits.
     struct mark writer;
 
@@ -91,7 +101,13 @@ struct gstep_array {
     struct mark *readers;
     int reader_count;
     atomic_bool needs_zeroing; // Most arrays are overwritten first, so that is put off.
+    atomic_bool is_staged;     // The contents are in the stage, not in the storage.
+    atomic_int staged_launches;
 };
+
+static inline void *array_memory(const gstep_array *array) {
+    return array->is_staged ? array->stage : array->storage.memory;
+}
 
 static inline size_t array_bytes(const gstep_array *array) {
     return array->count * gstep_type_size(array->layout.type);

@@ -74,6 +74,27 @@ static void queues_keep_the_order(void **state) {
     gstep_array_release(arrays[0]), gstep_array_release(arrays[1]);
 }
 
+// CUDA keeps these in host memory at first, while it has room, and moves those that stay in use.
+static void many_small_arrays(void **state) {
+    (void)state;
+    enum { ARRAYS = 600, CELLS = 77 };
+    gstep_device *device = open_device();
+    gstep_queue *queue;
+    assert_ok(gstep_queue_create(device, &queue));
+    gstep_operator *next = parse_operator("x + 1");
+    gstep_array *arrays[ARRAYS], *result;
+    for (int i = 0; i < ARRAYS; i++) arrays[i] = filled_array(device, CELLS, (float)i);
+    for (int i = 0; i < ARRAYS; i++) {
+        for (int turn = 0; turn < i % 7; turn++)
+            assert_ok(gstep_apply(next, arrays[i], arrays[i], &(gstep_call){.queue = turn == i % 11 ? queue : NULL}));
+        assert_ok(gstep_apply_new(next, arrays[i], NULL, &result));
+        assert_ok(i % 2 ? gstep_iterate(next, result, 2, NULL) : gstep_array_copy(result, arrays[i], NULL));
+        assert_true(holds(result, (float)(i + i % 7 + i % 2 * 3)) && holds(arrays[i], (float)(i + i % 7)));
+        gstep_array_release(result), gstep_array_release(arrays[i]);
+    }
+    gstep_operator_release(next), gstep_queue_release(queue), gstep_device_release(device);
+}
+
 static void native_objects(void **state) {
     (void)state;
     gstep_device *device = open_device(), *wrapper = NULL;
@@ -91,8 +112,13 @@ static void native_objects(void **state) {
     gstep_operator *op = parse_operator("x[1] + x[-1]");
     assert_ok(gstep_iterate(op, view, 3, &(gstep_call){.queue = wrapped_queue}));
     assert_int_equal(gstep_apply(op, view, owner, NULL), GSTEP_ERROR_ARGUMENT);
-    gstep_array_release(view), gstep_queue_release(wrapped_queue), gstep_device_release(wrapper);
+    float ones[1001];
+    for (int i = 0; i < 1001; i++) ones[i] = 1;
     assert_true(holds(owner, 16));
+    assert_ok(gstep_array_write(owner, 0, 1001, ones));
+    assert_true(holds(view, 1));
+    gstep_array_release(view), gstep_queue_release(wrapped_queue), gstep_device_release(wrapper);
+    assert_true(holds(owner, 1));
     gstep_array_release(owner), gstep_queue_release(queue), gstep_operator_release(op), gstep_device_release(device);
 }
 
@@ -141,9 +167,8 @@ static void null_and_wrong_device(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(typed_copies),          cmocka_unit_test(bounded_pool),
-        cmocka_unit_test(queues_keep_the_order), cmocka_unit_test(native_objects),
-        cmocka_unit_test(null_and_wrong_device),
+        cmocka_unit_test(typed_copies),      cmocka_unit_test(bounded_pool),   cmocka_unit_test(queues_keep_the_order),
+        cmocka_unit_test(many_small_arrays), cmocka_unit_test(native_objects), cmocka_unit_test(null_and_wrong_device),
     };
     return run_on_each_device(tests, sizeof tests / sizeof *tests);
 }

@@ -14,6 +14,7 @@ static const struct import imports[] = {
 
 static struct loading loading = {.once = PTHREAD_ONCE_INIT};
 static void *library;
+static _Atomic cu_result fatal_result;
 
 // After these the driver refuses all further work in the process.
 static bool is_fatal(cu_result result) {
@@ -23,6 +24,7 @@ static bool is_fatal(cu_result result) {
 
 static gstep_status check(cu_result result, const char *doing) {
     if (!result) return GSTEP_OK;
+    if (is_fatal(result)) fatal_result = result;
     const char *text = NULL;
     cu.cuGetErrorString(result, &text);
     return FAIL(result == CU_OUT_OF_MEMORY ? GSTEP_ERROR_MEMORY : GSTEP_ERROR_DEVICE, "CUDA failed %s: %s (error %d)%s",
@@ -232,6 +234,11 @@ static void release_pinned(gstep_device *device, void *memory) {
     if (!push_context(device)) pop_context(cu.cuMemFreeHost(memory), "to free pinned memory");
 }
 
+static gstep_status check_staging(gstep_device *device) {
+    TRY(require_same_process(device));
+    return check(fatal_result, "earlier");
+}
+
 /* Streams and events */
 
 static gstep_status open_queue(gstep_device *device, bool is_wrapped, void **queue) {
@@ -284,6 +291,7 @@ const struct backend cuda_backend = {
     .copy = copy_memory,
     .allocate_pinned = allocate_pinned,
     .release_pinned = release_pinned,
+    .check_staging = check_staging,
     .open_queue = open_queue,
     .close_queue = close_queue,
     .finish = finish,
