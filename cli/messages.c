@@ -7,6 +7,7 @@ void complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     fputs("gridstep: ", stderr);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): misreported for a file that two targets build.
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);

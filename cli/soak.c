@@ -91,7 +91,7 @@ static void *serve(void *context) {
     struct soak *soak = context;
     gstep_queue *queues[MOST_DEVICES] = {0};
     for (int i = 0; i < soak->device_count; i++) succeeded(soak, gstep_queue_create(soak->devices[i], &queues[i]));
-    while (!soak->failed && (!soak->deadline || seconds_now() < soak->deadline)) {
+    while (!soak->failed && (soak->deadline == 0 || seconds_now() < soak->deadline)) {
         int64_t number = soak->issued++;
         if (number >= soak->last) break;
         struct request *request = calloc(1, sizeof *request);
@@ -111,8 +111,8 @@ static void *serve(void *context) {
 static exit_status run_round(struct soak *soak, int64_t requests, double seconds, struct vitals *after) {
     pthread_t *threads = malloc(sizeof *threads * (size_t)soak->threads);
     if (!threads) return FAIL("out of memory");
-    soak->last = seconds ? INT64_MAX : soak->issued + requests;
-    soak->deadline = seconds ? seconds_now() + seconds : 0;
+    soak->last = seconds > 0 ? INT64_MAX : soak->issued + requests;
+    soak->deadline = seconds > 0 ? seconds_now() + seconds : 0;
     int started = 0;
     while (started < soak->threads && !pthread_create(&threads[started], NULL, serve, soak)) started++;
     if (started < soak->threads && !atomic_exchange(&soak->failed, true))

@@ -125,7 +125,7 @@ static void native_objects(void **state) {
 static void null_and_wrong_device(void **state) {
     (void)state;
     gstep_device *device = open_device(), *other;
-    gstep_queue *foreign_queue;
+    gstep_queue *foreign_queue = NULL;
     assert_ok(gstep_device_open("reference", &other) || gstep_queue_create(other, &foreign_queue));
     gstep_array *own = filled_array(device, 4, 1), *foreign = filled_array(other, 4, 1), *no_array;
     gstep_operator *op = parse_operator("x + 1"), *no_operator;
