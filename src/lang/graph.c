@@ -72,7 +72,7 @@ static enum variation own_variation(const struct node *node) {
 static void derive(struct node *node) {
     bool is_state = node->op == OP_LOAD || node->op == OP_VERSION || node->op == OP_REDUCE;
     node->variation = own_variation(node);
-    node->axes = op_is_coordinate(node->op) ? (unsigned char)(1 << node->index) : 0;
+    node->axes = (unsigned char)(op_is_coordinate(node->op) ? 1 << node->index : 0);
     if (is_state) {
         node->axes = is_cellwise(node) ? ALL_AXES & ~node->reduced : 0;
         node->vectorised = is_cellwise(node);
