@@ -8,10 +8,6 @@ import pytest
 
 from harness import capi
 
-# Compilers and the command get no preloaded sanitizer, and the command checks for leaks.
-os.environ.pop("LD_PRELOAD", None)
-os.environ.pop("ASAN_OPTIONS", None)
-
 for wheel_library in Path(sysconfig.get_path("purelib")).glob("nvidia/cu13/lib/libnvrtc.so.13"):
     os.environ.setdefault("GRIDSTEP_NVRTC", str(wheel_library))
 for name, value in {
@@ -23,6 +19,13 @@ for name, value in {
     os.environ.setdefault(name, str(value))
 
 DEVICES = os.environ.get("GRIDSTEP_TEST_DEVICES", "reference,cpu,opencl,cuda").split(",")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def children_without_preloading():
+    """pytest's workers need a preloaded sanitizer, but compilers do not, and the command should check for leaks."""
+    os.environ.pop("LD_PRELOAD", None)
+    os.environ.pop("ASAN_OPTIONS", None)
 
 
 def available(name):
