@@ -25,7 +25,7 @@ DEVICES = os.environ.get("GRIDSTEP_TEST_DEVICES", "reference,cpu,opencl,cuda").s
 def children_without_preloading():
     """pytest's workers need a preloaded sanitizer, but compilers do not, and the command should check for leaks."""
     os.environ.pop("LD_PRELOAD", None)
-    os.environ.pop("ASAN_OPTIONS", None)
+    os.environ["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "").replace("detect_leaks=0", "")
 
 
 def available(name):

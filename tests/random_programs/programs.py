@@ -2,6 +2,7 @@
 
 import functools
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -217,6 +218,8 @@ class RandomProgram:
         """Text, type, and a function of the state. Float sums are not exact, so only records have them."""
         self.has_reduction = True
         value = self.make.of(self.rng.choice(self.make.arrays).type, self.rng.randint(0, 1))
+        if not set(re.findall(r"\w+", value.text)) & {*self.axes, *(array.text for array in self.make.arrays)}:
+            value = self.make.leaf(value.type)  # One number cannot be reduced.
         region = self.region(value, self.rng.choice([0, 0.5]))
         operand, is_empty = value.text + self.subscript(region), not np.empty(self.shape)[region or ...].size
         if value.type in FLOATS and may_round:
