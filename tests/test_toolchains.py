@@ -74,7 +74,7 @@ def test_other_compilers_and_vector_widths(environment):
 
 
 def test_opencl_device_without_f64():
-    environment = {"GRIDSTEP_OPENCL_NO_F64": "1", "ASAN_OPTIONS": "detect_leaks=0"}
+    environment = {"GRIDSTEP_OPENCL_NO_F64": "1"}
     arguments = "run", "examples/gray_scott.gstep", "--shape", "8x8", "--steps", 1, "--device", "opencl"
     command(*arguments, environment=environment)
     assert "this device has no f64" in command(*arguments, "--real", "f64", status=1, environment=environment).stderr
