@@ -179,7 +179,6 @@ def test_allocation_that_cannot_fit(compiled_device):
             "--device",
             compiled_device,
             status=1,
-            environment={"ASAN_OPTIONS": "detect_leaks=0"},
         ).stderr
     )
 
@@ -211,10 +210,7 @@ def test_bad_program(run):
 
 
 def test_devices():
-    devices = {
-        entry["id"].split(":")[0]: entry
-        for entry in json.loads(command("devices", "--json", environment={"ASAN_OPTIONS": "detect_leaks=0"}).stdout)
-    }
+    devices = {entry["id"].split(":")[0]: entry for entry in json.loads(command("devices", "--json").stdout)}
     assert list(devices) == ["cpu", "cuda", "opencl", "reference"]
     assert (
         0 < devices["cpu"]["free_bytes"] <= devices["cpu"]["total_bytes"] and "libOpenCL" in devices["opencl"]["driver"]
