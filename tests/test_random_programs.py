@@ -6,7 +6,7 @@ from .random_programs.suite import check_program, shortfalls
 
 
 def test_reference_equals_numpy():
-    for seed in range(400):
+    for seed in [*range(400), 836, 936]:  # The last two draw a single number to reduce.
         check_program(seed, [])
 
 
