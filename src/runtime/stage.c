@@ -1,6 +1,6 @@
 // Keeps a small array that the host has just written in pinned memory, where a kernel can use it directly.
 //
-// The driver serves one call at a time, so a request that writes, applies and reads is three times as fast if only the
+// The driver serves one call at a time, so a request that writes, applies and reads is much faster if only the
 // launch reaches it. Only calls that wait use a stage, so no work on one is ever pending.
 #include "runtime/runtime.h"
 
