@@ -2,11 +2,16 @@
 
 import collections
 
+import pytest
+
+from harness import capi
+
+from .random_programs.programs import RandomProgram
 from .random_programs.suite import check_program, shortfalls
 
 
 def test_reference_equals_numpy():
-    for seed in [*range(400), 836, 936]:  # The last two draw a single number to reduce.
+    for seed in [*range(400), 836, 936, 1024]:  # The last three draw a single number to reduce.
         check_program(seed, [])
 
 
@@ -16,3 +21,9 @@ def test_schedules_equal_the_reference(compiled_device):
         counts += check_program(seed, [compiled_device])
     assert min(count for key, count in counts.items() if key[2] == "deep") >= 8
     assert not shortfalls(counts), counts
+
+
+def test_a_forced_team_that_would_overflow_a_drivers_stack_is_declined():
+    case, schedule = RandomProgram(1205), "stream:depth=5,patch=1x4x4,team=2x16x16"
+    with pytest.raises(capi.Error, match="whose cells fit in a block"):
+        capi.Program(case.source).explain("opencl", 10, shape=case.shape, schedule=schedule)

@@ -2,7 +2,7 @@
 // threads must trade, what that costs, and how many teams fit.
 #include "plan/planner.h"
 
-enum { WARP_TEAMS_PER_BLOCK = 4, MOST_REGISTERS = 255, SHARED_VECTOR_BYTES = 16 };
+enum { WARP_TEAMS_PER_BLOCK = 4, MOST_REGISTERS = 255, MOST_OVERFILLING = 5, SHARED_VECTOR_BYTES = 16 };
 
 // The widest load that starts on its own alignment in every row.
 static int grain_of(const struct problem *problem, int patch) {
@@ -151,7 +151,9 @@ bool tile_team(const struct problem *problem, struct blocking *blocking, int str
 int blocks_that_fit(const struct problem *problem, const struct blocking *blocking, int registers) {
     const struct target *target = &problem->plan->target;
     registers += registers * problem->spill_retries / 8;
-    bool is_forced = problem->forced.patch[AXIS_X] && problem->forced.depth;
+    // A forced shape may spill, but a CPU's OpenCL driver keeps a whole team's values on one thread's stack.
+    bool is_forced = problem->forced.patch[AXIS_X] && problem->forced.depth &&
+                     (int64_t)registers * blocking->threads <= (int64_t)MOST_OVERFILLING * target->registers;
     if (registers > MOST_REGISTERS) return is_forced;
     int64_t by_registers = target->registers / (round_up(registers, 8) * blocking->threads);
     int64_t by_memory = target->shared_bytes / (blocking->scratch_bytes + STATE_ALLOWANCE_BYTES);
@@ -161,7 +163,8 @@ int blocks_that_fit(const struct problem *problem, const struct blocking *blocki
 
 const char *why_no_team(const struct problem *problem) {
     if (!problem->forced.team[AXIS_X]) return "no tile that fits in a block's registers is wider than its halo";
-    return "its tile must be wider than its halo, and its team whole warps that fit in a block; with a reduction or "
+    return "its tile must be wider than its halo, and its team whole warps whose cells fit in a block; with a "
+           "reduction or "
            "several loops, 256 threads or one CUDA warp";
 }
 

@@ -51,6 +51,7 @@ class RandomProgram:
         self.lines, self.fields, self.inputs, self.rules = [], {}, {}, {}
         self.reduces, self.float_sums, self.names = rng.random() < 0.25, set(), 0
         self.has_reduction = False
+        self.number_lets = set()
         self.declare()
         lines, self.body = self.block(rng.randint(1, 4), top=True)
         self.until = self.maybe_until(lines, 0.08)
@@ -194,6 +195,10 @@ class RandomProgram:
         targets = ", ".join(name + self.subscript(region) for name, region in zip(names, regions))
         return [f"{targets} = {', '.join(value.text for value in values)}"], act
 
+    def is_one_number(self, value):
+        varying = {"uniform", *self.axes, *(array.text for array in self.make.arrays)} - self.number_lets
+        return not set(re.findall(r"\w+", value.text)) & varying
+
     def let(self):
         name = self.new_name("a")
         if self.rng.random() < 0.15:
@@ -211,6 +216,8 @@ class RandomProgram:
             def act(state):
                 state.values[name] = functools.cache(functools.partial(value.value, state.snapshot()))
 
+        if self.is_one_number(value):
+            self.number_lets.add(name)
         self.make.arrays.append(replace(value, text=name, value=lambda state, offset: state.values[name](offset)))
         return [f"let {name} = {value.text}"], act
 
@@ -218,8 +225,8 @@ class RandomProgram:
         """Text, type, and a function of the state. Float sums are not exact, so only records have them."""
         self.has_reduction = True
         value = self.make.of(self.rng.choice(self.make.arrays).type, self.rng.randint(0, 1))
-        if not set(re.findall(r"\w+", value.text)) & {*self.axes, *(array.text for array in self.make.arrays)}:
-            value = self.make.leaf(value.type)  # One number cannot be reduced.
+        while self.is_one_number(value):  # That cannot be reduced.
+            value = self.make.leaf(value.type)
         region = self.region(value, self.rng.choice([0, 0.5]))
         operand, is_empty = value.text + self.subscript(region), not np.empty(self.shape)[region or ...].size
         if value.type in FLOATS and may_round:
