@@ -125,7 +125,7 @@ gstep_status load_functions(void *library, const struct import *imports, int cou
 // Each call borrows a stream or command queue, so that independent callers run side by side.
 struct queues {
     pthread_mutex_t mutex;
-    void *idle[64];
+    void *idle[512];
     int count;
 };
 void *take_queue(struct queues *queues);             // NULL if the caller must create one.
