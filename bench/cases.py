@@ -1,6 +1,13 @@
 """The grids and step counts that are timed."""
 
-from harness.workloads import Case, cg2d, fdtd2d, gray_scott, heat2d, heat3d, lbm2d, life, upwind1d, wave3d
+import dataclasses
+import math
+
+from harness.case import Case
+from harness.flows import cavity, lbm_cylinder, semi_lagrangian, sod
+from harness.pointwise import lookup, lorenz, mandelbrot, operator_chain
+from harness.stencils import ising, perona_malik, seismic3d, sor, spots, sweep, sweep_norms
+from harness.workloads import cg2d, fdtd2d, gray_scott, heat2d, heat3d, lbm2d, life, upwind1d, wave3d
 
 CASES = [
     Case(upwind1d, (32000,), steps=10000),
@@ -21,6 +28,34 @@ CASES = [
     Case(cg2d, (1024, 1024), "float64", 400),
 ]
 
+EXAMPLES = [
+    Case(cavity, (41, 41), steps=500),
+    Case(ising, (1024, 1024), "bool", 100),
+    Case(lbm_cylinder, (200, 800), steps=2000),
+    Case(lookup, (2**26,), "float64"),
+    Case(lorenz, (10**6,), steps=400),
+    Case(mandelbrot, (2048, 2048), steps=256),
+    Case(operator_chain, (2**27,)),
+    Case(perona_malik, (1024, 1024), steps=20),
+    Case(perona_malik, (2160, 3840), steps=20),
+    Case(seismic3d, (256, 256, 256), steps=100),
+    Case(semi_lagrangian, (512, 512), steps=100),
+    Case(sod, (400,), steps=10000),
+    Case(sor, (257, 257), "float64", 5000),
+    Case(spots, (512, 512), steps=20000),
+    Case(sweep, (1000, 256), steps=1000),
+    Case(sweep_norms, (1000, 256), steps=500),
+]
+
+GROUPS = {"workloads": CASES, "examples": EXAMPLES}
+
 
 def nearby_odd(case: Case) -> Case:
-    return Case(case.step, tuple(size - 1 for size in case.shape), case.dtype, case.steps)
+    less = 2 if case.step is ising else 1  # Its checkerboard needs even sizes.
+    return dataclasses.replace(case, shape=tuple(size - less for size in case.shape))
+
+
+def shortened(case: Case, updates: float) -> Case:
+    """With fewer steps, if it has more than so many cell updates. It still ends on a report if it reaches one."""
+    steps, period = max(2, int(min(updates / math.prod(case.shape), case.steps))), math.lcm(2, case.workload.every)
+    return case if steps >= case.steps else dataclasses.replace(case, steps=steps - steps % period or steps)

@@ -5,17 +5,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness.workloads import Array
+from harness.case import Named
 
 
 @dataclass
 class Contender:
     """One way to run a case."""
 
-    label: str
     run: Callable[[], object]  # All of the case's steps; returns when they are done.
-    first_field: Callable[[], Array]
-    checked_steps: int  # After which `first_field` has the result, once `reset` and `run` have been called.
+    results: Callable[[], Named]  # After `reset` and `run`: at least the state's first array, and every record.
     reset: Callable[[], object] = lambda: None
 
     def seconds(self, repeats: int = 5, budget: float = 3) -> float:
@@ -27,3 +25,6 @@ class Contender:
             self.run()
             times.append(time.perf_counter() - began)
         return statistics.median(times)
+
+
+Spellings = dict[str, Callable[[], Contender]]  # A peer's ways to run a case, none of them compiled yet.

@@ -3,131 +3,108 @@
 import argparse
 import importlib.util
 import math
-import multiprocessing
 import os
 import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from typing import Any
+from pathlib import Path
 
-import numpy as np
-
-from bench.cases import CASES, nearby_odd
-from bench.contender import Contender
-from bench.peers import by_hand, frameworks
+from bench.cases import GROUPS, nearby_odd
+from bench.ours import Mismatch, Outcome, gridstep
+from bench.peers import PEERS, Peer
+from bench.stored import Store
+from bench.workers import Timing, time_peer
 from harness import capi
-from harness.workloads import Array, Case, cg2d
+from harness.case import Case
 
-Peer = Callable[[Case], Iterator[Contender]]
-PEERS: dict[str, dict[str, tuple[Peer, str]]] = {  # Each with the module that it needs.
-    "cuda": {
-        "graph": (by_hand.cuda_graph, "cupy"),
-        "jax": (frameworks.jax_loop, "jax"),
-        "torch": (frameworks.torch_graph, "torch"),
-    },
-    "cpu": {"openmp": (by_hand.openmp, "numpy")},
-}
-TOLERANCE = 1e-2  # Peers round differently, and thousands of steps of a pattern-forming system amplify that.
+Column = dict[Case, Timing]
 
 
-def gridstep(case: Case, device: str, steps: int, schedule: str | None = None) -> Contender:
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="case", help="parts of the names of the cases to run, such as heat2d/8192")
+    add("--group", action="append", choices=GROUPS, help="only these cases; may be repeated")
+    add("--device", default="cpu" if capi.why_unavailable("cuda") else "cuda")
+    add("--peers", help="comma-separated, or none; by default all that are installed")
+    add("--odd", action="store_true", help="also time gridstep one cell smaller on each axis")
+    add("--plain", action="store_true", help="also time the plain schedule")
+    add("--peer-times", type=Path, metavar="FILE", help="reuse the peers' times in this JSON file, and add the rest")
+    add("--limit", type=float, default=300, metavar="SECONDS", help="for a peer to compile a case, and to run it")
+    add("--jobs", type=int, help="peers that compile at once; by default one for each core, or 1 on the CPU")
+    arguments = parser.parse_args()
+
+    cases = [case for group in dict.fromkeys(arguments.group or GROUPS) for case in GROUPS[group]]
+    arguments.cases = [case for case in cases if any(part in case.name for part in arguments.parts or [""])]
+    if not arguments.cases:
+        parser.error(f"no such case; there are {', '.join(case.name for case in cases)}")
+    known = PEERS.get(arguments.device.split(":")[0], {})
+    names = list(known) if arguments.peers is None else [n for n in arguments.peers.split(",") if n not in ("", "none")]
+    if set(names) - known.keys():
+        parser.error(f"the peers on {arguments.device} are: {', '.join(known) or 'none'}")
+    arguments.peers = {name: known[name] for name in names}
+    # A CPU peer's first run takes every core, and its threads spin while they wait for one.
+    arguments.jobs = arguments.jobs or (1 if arguments.device == "cpu" else len(os.sched_getaffinity(0)))
+    return arguments
+
+
+def peer_column(name: str, peer: Peer, store: Store, arguments: argparse.Namespace) -> tuple[Column, bool]:
+    """Also says whether any time is from an earlier run."""
+    column = {case: timing for case in arguments.cases if (timing := store.get(name, case))}
+    is_reused, missing = bool(column), [case for case in arguments.cases if case not in column]
+    if missing and not importlib.util.find_spec(peer.module):
+        print(f"the peer {name} is not run: {peer.module} is not installed", file=sys.stderr)
+        return column, is_reused
+    for case, timing in time_peer(peer, missing, arguments.device, arguments.jobs, arguments.limit):
+        column[case] = timing
+        store.put(name, case, timing)
+        if timing.seconds:
+            print(f"{name}, {case.name}: {1e6 * timing.seconds:.4g} ({timing.spelling})", file=sys.stderr)
+    return column, is_reused
+
+
+def checked(case: Case, device: str) -> tuple[Outcome, Outcome]:
+    """The default schedule and the plain one, whose bits it must have."""
     start = case.named(case.start())
-    simulation = capi.Simulation(capi.example(case.program), device, start, schedule=schedule)
-
-    def reset() -> None:
-        simulation.resume(0)
-        for name, values in start.items():
-            simulation[name] = values
-
-    def first_field() -> Array:
-        name = next(iter(start))
-        return simulation[name][0] if name == "f" else simulation[name]
-
-    reset()
-    report = simulation.run(steps)
-    return Contender(
-        f"{report.schedule.decode()} {report.depth}", lambda: simulation.run(steps), first_field, steps, reset
-    )
+    default, plain = gridstep(case, device, start), gridstep(case, device, start, "plain")
+    plain.check_schedule(default)
+    return default, plain
 
 
-def time_gridstep(case: Case, device: str) -> tuple[float, str]:
-    """The result must have the bits that the plain schedule gives."""
-    contender = gridstep(case, device, case.steps)
-    seconds = contender.seconds()
-    if case.step is not cg2d and not np.array_equal(
-        contender.first_field(), gridstep(case, device, case.steps, "plain").first_field()
-    ):
-        raise RuntimeError(f"{case.name}: the default schedule and the plain one differ")
-    return seconds, contender.label
+def row(case: Case, timings: list[Timing], arguments: argparse.Namespace) -> list[str]:
+    default, plain = checked(case, arguments.device)
+    seconds = default.seconds()
+    per_cell = seconds / math.prod(case.shape)
 
+    def beside(other: float) -> str:
+        return f"{1e6 * other:.4g} ({other / seconds:.2f}x)"
 
-def time_peer(peer: Peer, case: Case, device: str, all_compiled: Any, turn: Any) -> float | None:
-    """Peers compile side by side, and are then timed one at a time. The best one's result must be gridstep's."""
-    try:
-        contenders = list(peer(case))
-        for contender in contenders:
-            contender.reset()
-            contender.run()
-    finally:
-        all_compiled.wait()
-    if not contenders:
-        return None
-    with turn:
-        seconds, best = min(((contender.seconds(3), contender) for contender in contenders), key=lambda pair: pair[0])
-        got, expected = best.first_field(), gridstep(case, device, best.checked_steps).first_field()
-        error = np.linalg.norm(np.subtract(got, expected, dtype=np.float32)) / np.linalg.norm(
-            expected.astype(np.float32)
-        )
-    if not error <= TOLERANCE:
-        raise RuntimeError(f"{case.name}: {peer.__name__} ({best.label}) differs from gridstep by {error:.2g}")
-    return seconds
-
-
-def time_peer_on_all(peer: Peer, cases: list[Case], device: str) -> list[float | None]:
-    context, group_size = (
-        multiprocessing.get_context("spawn"),
-        len(os.sched_getaffinity(0)) if device.startswith("cuda") else 1,
-    )
-    times = []
-    for first in range(0, len(cases), group_size):
-        group = cases[first : first + group_size]
-        with context.Manager() as manager, ProcessPoolExecutor(len(group), context) as pool:
-            all_compiled, turn = manager.Barrier(len(group)), manager.Lock()
-            jobs = [pool.submit(time_peer, peer, case, device, all_compiled, turn) for case in group]
-            times += [job.result() for job in jobs]
-    return times
+    cells = [default.label, f"{1e6 * seconds:.4g}", f"{1e-9 / per_cell:.4g}"]
+    cells += [beside(plain.seconds())] if arguments.plain else []
+    cells += [beside(timing.seconds) if timing.seconds else "failed" * bool(timing.problems) for timing in timings]
+    if arguments.odd:
+        odd = nearby_odd(case)
+        cells.append(f"{checked(odd, arguments.device)[0].seconds() / math.prod(odd.shape) / per_cell - 1:+.0%}")
+    return cells
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("cases", nargs="*", help="parts of the names of the cases to run, such as heat2d/8192")
-    parser.add_argument("--device", default="cpu" if capi.why_unavailable("cuda") else "cuda")
-    parser.add_argument("--peers", help="comma-separated; by default all that are installed")
-    parser.add_argument("--odd", action="store_true", help="also time gridstep one cell smaller on each axis")
-    arguments = parser.parse_args()
-    cases = [case for case in CASES if not arguments.cases or any(part in case.name for part in arguments.cases)]
+    arguments = parse_arguments()
+    store, columns, problems = Store(arguments.peer_times, arguments.device), {}, []
+    for name, peer in arguments.peers.items():
+        column, is_reused = peer_column(name, peer, store, arguments)
+        problems += [f"{case.name}, {name}: {text}" for case, timing in column.items() for text in timing.problems]
+        if any(timing.seconds or timing.problems for timing in column.values()):
+            columns[f"{name} (stored)" if is_reused else name] = column
 
-    times = {}
-    for name, (peer, module) in PEERS.get(arguments.device.split(":")[0], {}).items():
-        if arguments.peers is not None and name not in arguments.peers.split(","):
-            continue
-        if importlib.util.find_spec(module):
-            times[name] = time_peer_on_all(peer, cases, arguments.device)
-        else:
-            print(f"the peer {name} is left out: {module} is not installed", file=sys.stderr)
-
-    print(f"Microseconds per step on {arguments.device}; in brackets, how many times faster gridstep is.\n")
-    columns = ["case", "schedule, depth", "gridstep", "GCells/s", *times, *["odd size, per cell"] * arguments.odd]
-    print(f"| {' | '.join(columns)} |\n|---|---|{'--:|' * (len(columns) - 2)}")
-    for number, case in enumerate(cases):
-        seconds, label = time_gridstep(case, arguments.device)
-        per_cell = seconds / case.steps / math.prod(case.shape)
-        cells = [case.name, label, f"{1e6 * seconds / case.steps:.4g}", f"{1e-9 / per_cell:.4g}"]
-        for other in (column[number] for column in times.values()):
-            cells.append(f"{1e6 * other / case.steps:.4g} ({other / seconds:.1f}x)" if other else "")
-        if arguments.odd:
-            odd = nearby_odd(case)
-            cells.append(
-                f"{time_gridstep(odd, arguments.device)[0] / odd.steps / math.prod(odd.shape) / per_cell - 1:+.0%}"
-            )
-        print(f"| {' | '.join(cells)} |", flush=True)
+    print(f"Microseconds per step on {store.hardware}; in brackets, how many times faster gridstep is.\n")
+    titles = ["gridstep", "GCells/s", *["plain"] * arguments.plain, *columns, *["odd size, per cell"] * arguments.odd]
+    print(f"| case | schedule, depth | {' | '.join(titles)} |\n|---|---|{'--:|' * len(titles)}")
+    for case in arguments.cases:
+        try:
+            cells = row(case, [column.get(case, Timing()) for column in columns.values()], arguments)
+        except (Mismatch, capi.Error) as error:
+            cells = ["failed"]
+            problems.append(f"{case.name}, gridstep: {error}")
+        print(f"| {case.name} | {' | '.join(cells)} |", flush=True)
+    if problems:
+        print("\nProblems:", *problems, sep="\n- ")
+        sys.exit(1)

@@ -1,91 +1,71 @@
-"""The standard workloads, written once for any NumPy-like array library.
+"""The nine standard workloads, written once for any NumPy-like array library.
 
 With NumPy they are the reference results; with JAX or PyTorch they are the peers.
 A step takes (lib, state) and returns the next state; state is a tuple of arrays.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-Array = Any  # Of NumPy, JAX or PyTorch.
-State = tuple[Array, ...]
-Reader = Callable[..., Array]
+from harness.case import Case as Case
+from harness.case import Named, Random, noise, workload
+from harness.library import Array, Lib, Reader, State
+
+TORUS = ("wrap", "wrap")
+RIM = [(1, 1)] * 2
 
 
-class Lib:
-    """The few operations whose spelling differs between array libraries."""
-
-    def __init__(self, xp: Any, style: str = "slice") -> None:
-        self.xp, self.style = xp, style
-
-    def at(self, a: Array, *offset: int) -> Array:
-        """a[i + offset], wrapping around."""
-        axes = tuple(k for k, o in enumerate(offset) if o)
-        return self.xp.roll(a, tuple(-offset[k] for k in axes), axes) if axes else a
-
-    def cast(self, a: Array, like: Array) -> Array:
-        return a.to(like.dtype) if hasattr(a, "to") else a.astype(like.dtype)
-
-    def arange(self, n: int, like: Array) -> Array:
-        return self.xp.arange(n, device=like.device) if hasattr(like, "to") else self.xp.arange(n)
-
-    def inside(self, old: Array, margins: list[tuple[int, int]], formula: Callable[[Reader], Array]) -> Array:
-        """`old`, with formula(read) in every cell at least `margins` from the border."""
-        if self.style == "roll":
-            mask: Array = True
-            for k, (n, (lo, hi)) in enumerate(zip(old.shape, margins)):
-                i = self.arange(n, old).reshape([-1 if j == k else 1 for j in range(old.ndim)])
-                mask = (i >= lo) & (i < n - hi) & mask
-            return self.xp.where(mask, formula(self.at), old)
-
-        def box(offset: Sequence[int]) -> tuple[slice, ...]:
-            return tuple(
-                slice(lo + o, lo + o + max(n - lo - hi, 0)) for n, (lo, hi), o in zip(old.shape, margins, offset)
-            )
-
-        value, here = formula(lambda a, *offset: a[box(offset)]), box([0] * old.ndim)
-        if hasattr(old, "at"):
-            return old.at[here].set(value)
-        new = old.clone() if hasattr(old, "clone") else old.copy()
-        new[here] = value
-        return new
+def cross2(near: Reader) -> Array:
+    return near(-1, 0) + near(1, 0) + near(0, -1) + near(0, 1)
 
 
-def cross2(r: Reader, u: Array) -> Array:
-    return r(u, -1, 0) + r(u, 1, 0) + r(u, 0, -1) + r(u, 0, 1)
+def cross3(near: Reader, d: int = 1) -> Array:
+    return near(-d, 0, 0) + near(d, 0, 0) + near(0, -d, 0) + near(0, d, 0) + near(0, 0, -d) + near(0, 0, d)
 
 
-def cross3(r: Reader, u: Array, d: int = 1) -> Array:
-    return r(u, -d, 0, 0) + r(u, d, 0, 0) + r(u, 0, -d, 0) + r(u, 0, d, 0) + r(u, 0, 0, -d) + r(u, 0, 0, d)
+def eighth_order(near: Reader) -> Array:
+    """The Laplacian in 3-D."""
+    lap = 3 * (-205 / 72) * near(0, 0, 0)
+    for d, w in enumerate((8 / 5, -1 / 5, 8 / 315, -1 / 560), 1):
+        lap = lap + w * cross3(near, d)
+    return lap
 
 
+@workload("x")
 def upwind1d(lib: Lib, s: State) -> State:
     (x,) = s
     return (lib.inside(x, [(1, 0)], lambda r: r(x, 0) - 0.5 * (r(x, 0) - r(x, -1))),)
 
 
+@workload("u")
 def heat2d(lib: Lib, s: State) -> State:
     (u,) = s
-    return (lib.inside(u, [(1, 1)] * 2, lambda r: r(u, 0, 0) + 0.2 * (cross2(r, u) - 4 * r(u, 0, 0))),)
+    return (lib.inside(u, RIM, lambda r: r(u, 0, 0) + 0.2 * (cross2(partial(r, u)) - 4 * r(u, 0, 0))),)
 
 
+@workload("u")
 def heat3d(lib: Lib, s: State) -> State:
     (u,) = s
-    return (lib.inside(u, [(1, 1)] * 3, lambda r: r(u, 0, 0, 0) + 0.125 * (cross3(r, u) - 6 * r(u, 0, 0, 0))),)
+    return (lib.inside(u, [(1, 1)] * 3, lambda r: r(u, 0, 0, 0) + 0.125 * (cross3(partial(r, u)) - 6 * r(u, 0, 0, 0))),)
 
 
+def reagents(case: Case, rng: Random) -> Named:
+    return {"u": noise(case, rng), "v": noise(case, rng) / 2}
+
+
+@workload("u v", inputs=reagents)
 def gray_scott(lib: Lib, s: State) -> State:
     u, v = s
     uvv = u * v * v
     return (
-        u + (0.16 * (cross2(lib.at, u) - 4 * u) - uvv + 0.06 * (1 - u)),
-        v + (0.08 * (cross2(lib.at, v) - 4 * v) + uvv - 0.122 * v),
+        u + (0.16 * (cross2(lib.around(u, TORUS)) - 4 * u) - uvv + 0.06 * (1 - u)),
+        v + (0.08 * (cross2(lib.around(v, TORUS)) - 4 * v) + uvv - 0.122 * v),
     )
 
 
+@workload("ex ey hz")
 def fdtd2d(lib: Lib, s: State) -> State:
     ex, ey, hz = s
     ey = lib.inside(ey, [(1, 0), (0, 0)], lambda r: r(ey, 0, 0) - 0.5 * (r(hz, 0, 0) - r(hz, -1, 0)))
@@ -99,21 +79,21 @@ def fdtd2d(lib: Lib, s: State) -> State:
     )
 
 
+@workload("c", inputs=lambda case, rng: {"c": rng.integers(0, 2, case.shape, dtype="uint8")})
 def life(lib: Lib, s: State) -> State:
     (c,) = s
-    n = sum(lib.at(c, i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j)
-    return (lib.cast((n == 3) | ((c == 1) & (n == 2)), c),)
+    near = lib.around(c, TORUS)
+    n = sum(near(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j)
+    return (lib.cast((n == 3) | ((c == 1) & (n == 2)), c.dtype),)
 
 
+@workload("u before speed")
 def wave3d(lib: Lib, s: State) -> State:
     """Acoustic wave, eighth order in space, with a velocity field."""
     u, before, speed = s
 
     def formula(r: Reader) -> Array:
-        lap = 3 * (-205 / 72) * r(u, 0, 0, 0)
-        for d, w in enumerate((8 / 5, -1 / 5, 8 / 315, -1 / 560), 1):
-            lap = lap + w * cross3(r, u, d)
-        return 2 * r(u, 0, 0, 0) - r(before, 0, 0, 0) + 0.1 * r(speed, 0, 0, 0) * lap
+        return 2 * r(u, 0, 0, 0) - r(before, 0, 0, 0) + 0.1 * r(speed, 0, 0, 0) * eighth_order(partial(r, u))
 
     return lib.inside(u, [(4, 4)] * 3, formula), u, speed
 
@@ -131,75 +111,38 @@ D2Q9 = [
 ]
 
 
-def lbm2d(lib: Lib, s: State) -> State:
-    """Lattice Boltzmann D2Q9, BGK, periodic."""
-    f = [lib.at(a, -cy, -cx) for a, (cy, cx, _) in zip(s, D2Q9)]
-    rho = sum(f)
-    ux = sum(cx * a for a, (_, cx, _) in zip(f, D2Q9) if cx) / rho
-    uy = sum(cy * a for a, (cy, _, _) in zip(f, D2Q9) if cy) / rho
+def moment(f: Sequence[Array], axis: int) -> Array:
+    return sum(velocity[axis] * a for a, velocity in zip(f, D2Q9) if velocity[axis])
+
+
+def equilibrium(rho: Array, ux: Array, uy: Array) -> list[Array]:
     base = 1 - 1.5 * (ux * ux + uy * uy)
     along = [3 * (cx * ux + cy * uy) for cy, cx, _ in D2Q9]
-    return tuple(a + 0.9 * (w * rho * (base + c + 0.5 * c * c) - a) for a, c, (_, _, w) in zip(f, along, D2Q9))
+    return [w * rho * (base + c + 0.5 * c * c) for c, (_, _, w) in zip(along, D2Q9)]
 
 
+def collide(f: Sequence[Array], omega: float) -> State:
+    rho = sum(f)
+    return tuple(a + omega * (e - a) for a, e in zip(f, equilibrium(rho, moment(f, 1) / rho, moment(f, 0) / rho)))
+
+
+@workload("f " * 9)
+def lbm2d(lib: Lib, s: State) -> State:
+    """Lattice Boltzmann D2Q9, BGK, periodic."""
+    return collide([lib.at(a, -cy, -cx) for a, (cy, cx, _) in zip(s, D2Q9)], 0.9)
+
+
+def right_hand_side(case: Case, rng: Random) -> Named:
+    r = noise(case, rng)
+    return {"x": np.zeros_like(r), "r": r, "p": r.copy(), "rr": np.array((r * r).sum())}
+
+
+@workload("x r p rr", inputs=right_hand_side, sums_feed_back=True)
 def cg2d(lib: Lib, s: State) -> State:
     """Conjugate gradients on a shifted periodic Laplacian: two sums feed back into every step."""
     x, r, p, rr = s
-    ap = 4.0001 * p - cross2(lib.at, p)
+    ap = 4.0001 * p - cross2(lib.around(p, TORUS))
     alpha = rr / (p * ap).sum()
     r = r - alpha * ap
     new_rr = (r * r).sum()
     return x + alpha * p, r, r + (new_rr / rr) * p, new_rr
-
-
-NAMES: dict[Callable[[Lib, State], State], list[str]] = {
-    upwind1d: ["x"],
-    heat2d: ["u"],
-    heat3d: ["u"],
-    gray_scott: ["u", "v"],
-    fdtd2d: ["ex", "ey", "hz"],
-    life: ["c"],
-    wave3d: ["u", "before", "speed"],
-    lbm2d: ["f"],
-    cg2d: ["x", "r", "p", "rr"],
-}
-
-
-@dataclass(frozen=True)
-class Case:
-    """A workload on one grid. Its program is the example of the same name."""
-
-    step: Callable[[Lib, State], State]
-    shape: tuple[int, ...]
-    dtype: str = "float32"
-    steps: int = 1
-
-    @property
-    def program(self) -> str:
-        return self.step.__name__
-
-    @property
-    def name(self) -> str:
-        return f"{self.program}/{'x'.join(map(str, self.shape))}/{self.dtype}"
-
-    def start(self, seed: int = 0) -> State:
-        rng: Any = np.random.default_rng(seed)
-        if self.dtype == "uint8":
-            return (rng.integers(0, 2, self.shape, dtype="uint8"),)
-        count = len(D2Q9) if self.step is lbm2d else len(NAMES[self.step])
-        s = tuple(0.25 + 0.5 * rng.random(self.shape, dtype=self.dtype) for _ in range(count))
-        if self.step is cg2d:
-            return np.zeros_like(s[0]), s[1], s[1].copy(), np.array((s[1] * s[1]).sum())
-        if self.step is gray_scott:
-            return s[0], s[1] / 2
-        return s
-
-    def named(self, state: State) -> dict[str, Array]:
-        """The state as the program's fields and scalars."""
-        return {"f": np.stack(state)} if self.step is lbm2d else dict(zip(NAMES[self.step], state))
-
-    def advance(self, state: State, steps: int) -> State:
-        """The reference result."""
-        for _ in range(steps):
-            state = self.step(Lib(np), state)
-        return state

@@ -3,19 +3,37 @@
 import ctypes
 import math
 import os
+import re
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from bench.contender import Contender
-from harness.workloads import Array, Case, cg2d, wave3d
+from bench.contender import Contender, Spellings
+from harness.case import Case, Named
+from harness.library import Array
+from harness.workloads import wave3d
 
 HERE = Path(__file__).parent
 STAGGER_BYTES = 64 * 1111
 C_TYPES = {"float32": "float", "float64": "double", "uint8": "unsigned char"}
+
+
+def is_written(case: Case) -> bool:
+    return case.program in re.findall(r"defined (\w+)", (HERE / "cells.h").read_text())
+
+
+def first_field(case: Case, buffer: Array) -> Named:
+    name = case.workload.names[0]
+    return case.named(tuple(buffer[: case.workload.names.count(name)]))
+
+
+def thread_counts(case: Case) -> list[int]:
+    """One thread can win on a small grid, and some of them on a large machine."""
+    most = len(os.sched_getaffinity(0))
+    return sorted({1, max(1, most // 4), max(1, most // 2), most}) if math.prod(case.shape) < 2 * 10**6 else [most]
 
 
 def definitions(case: Case) -> dict[str, object]:
@@ -30,9 +48,9 @@ def both_buffers(case: Case) -> Array:
     return buffers
 
 
-def openmp(case: Case) -> Iterator[Contender]:
-    if case.step is cg2d:
-        return
+def openmp(case: Case, device: str) -> Spellings:
+    if not is_written(case):
+        return {}
     with tempfile.TemporaryDirectory() as directory:
         flags = [
             "-O3",
@@ -54,25 +72,20 @@ def openmp(case: Case) -> Iterator[Contender]:
         memory[offset : offset + start[0].nbytes].view(start.dtype).reshape(start[0].shape) for offset in offsets
     ]
     pointers = [ctypes.c_void_p(buffer.ctypes.data) for buffer in buffers]
-    for threads in sorted(
-        {1, len(os.sched_getaffinity(0))} if math.prod(case.shape) < 10**6 else {len(os.sched_getaffinity(0))}
-    ):
 
-        def run(threads: int = threads) -> None:
-            library.run(*pointers, case.steps, threads)
-
-        yield Contender(
-            f"{threads} threads",
-            run,
-            lambda: buffers[case.steps % 2][0],
-            case.steps,
+    def contender(threads: int) -> Contender:
+        return Contender(
+            lambda: library.run(*pointers, case.steps, threads),
+            lambda: first_field(case, buffers[case.steps % 2]),
             lambda: list(map(np.copyto, buffers, start)),
         )
 
+    return {f"{threads} threads": partial(contender, threads) for threads in thread_counts(case)}
 
-def cuda_graph(case: Case) -> Iterator[Contender]:
-    if case.step is cg2d:
-        return
+
+def cuda_graph(case: Case, device: str) -> Spellings:
+    if not is_written(case):
+        return {}
     import cupy
 
     start = cupy.asarray(both_buffers(case))
@@ -88,7 +101,7 @@ def cuda_graph(case: Case) -> Iterator[Contender]:
         buffers[...] = start
         cupy.cuda.runtime.deviceSynchronize()
 
-    for threads in (128, 256):
+    def contender(threads: int) -> Contender:
         with stream:
             stream.begin_capture()
             for step in range(case.steps):
@@ -99,8 +112,10 @@ def cuda_graph(case: Case) -> Iterator[Contender]:
                 )
             graph = stream.end_capture()
 
-        def run(graph: Array = graph) -> None:
+        def run() -> None:
             graph.launch(stream)
             stream.synchronize()
 
-        yield Contender(f"{threads} threads", run, lambda: buffers[case.steps % 2, 0].get(), case.steps, reset)
+        return Contender(run, lambda: first_field(case, buffers[case.steps % 2].get()), reset)
+
+    return {f"{threads} threads": partial(contender, threads) for threads in (128, 256)}
