@@ -3,6 +3,7 @@
 import dataclasses
 import math
 
+from bench.programs import cahn_hilliard, elastic2d, kuramoto, maxwell3d, sandpile, shallow_water
 from harness.case import Case
 from harness.flows import cavity, lbm_cylinder, semi_lagrangian, sod
 from harness.pointwise import lookup, lorenz, mandelbrot, operator_chain
@@ -47,7 +48,22 @@ EXAMPLES = [
     Case(sweep_norms, (1000, 256), steps=500),
 ]
 
-GROUPS = {"workloads": CASES, "examples": EXAMPLES}
+UNSEEN = [
+    Case(cahn_hilliard, (200, 200), steps=5000),
+    Case(cahn_hilliard, (5000, 5000), steps=300),
+    Case(elastic2d, (300, 700), steps=2000),
+    Case(elastic2d, (2000, 5000), steps=240),
+    Case(kuramoto, (3000,), steps=5000),
+    Case(kuramoto, (6 * 10**6,), steps=400),
+    Case(maxwell3d, (50, 60, 70), steps=1000),
+    Case(maxwell3d, (210, 250, 300), steps=60),
+    Case(sandpile, (150, 150), "int32", 20000),
+    Case(sandpile, (3500, 4500), "int32", 400),
+    Case(shallow_water, (300, 500), steps=1000),
+    Case(shallow_water, (3000, 5000), steps=200),
+]
+
+GROUPS = {"workloads": CASES, "examples": EXAMPLES, "unseen": UNSEEN}
 
 
 def nearby_odd(case: Case) -> Case:

@@ -1,5 +1,6 @@
 """A workload is a program and the same step for array libraries. A case is a workload on one grid."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -92,7 +93,7 @@ class Case:
             return tuple(noise(self, rng) for _ in names)
         arrays = inputs(self, rng)
         if missing := set(names) - arrays.keys():
-            simulation = self.simulation("reference", arrays)
+            simulation = self.simulation("reference" if math.prod(self.shape) < 10**5 else "cpu", arrays)
             simulation.run(0)
             arrays |= {name: simulation[name] for name in missing}
         state = tuple(

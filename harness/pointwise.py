@@ -1,6 +1,6 @@
 """The steps of the examples in which no cell reads a neighbour, with their programs' default parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,19 +8,24 @@ from harness.case import Case, Named, Random, no_inputs, workload
 from harness.library import Array, Lib, State
 
 
-@workload("x y z", inputs=no_inputs, report=lambda lib, _, s: {"mean_z": s[2].mean()}, every=200, kind="pointwise")
-def lorenz(lib: Lib, s: State) -> State:
-    def slope(x: Array, y: Array, z: Array) -> State:
-        return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
-
+def runge_kutta(slope: Callable[[State], State], s: State, dt: float) -> State:
     def ahead(h: float, k: Sequence[Array]) -> State:
         return tuple(a + h * b for a, b in zip(s, k))
 
-    dt, k1 = 0.005, slope(*s)
-    k2 = slope(*ahead(dt / 2, k1))
-    k3 = slope(*ahead(dt / 2, k2))
-    k4 = slope(*ahead(dt, k3))
+    k1 = slope(s)
+    k2 = slope(ahead(dt / 2, k1))
+    k3 = slope(ahead(dt / 2, k2))
+    k4 = slope(ahead(dt, k3))
     return ahead(dt / 6, [a + 2 * (b + c) + d for a, b, c, d in zip(k1, k2, k3, k4)])
+
+
+@workload("x y z", inputs=no_inputs, report=lambda lib, _, s: {"mean_z": s[2].mean()}, every=200, kind="pointwise")
+def lorenz(lib: Lib, s: State) -> State:
+    def slope(point: State) -> State:
+        x, y, z = point
+        return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
+
+    return runge_kutta(slope, s, 0.005)
 
 
 def plane(s: State) -> State:

@@ -19,6 +19,14 @@ def colours(lib: Lib, like: Array) -> Array:
     return (lib.index(like, 0) + lib.index(like, 1)) & 1
 
 
+def is_cell(lib: Lib, like: Array, place: Sequence[int]) -> Array:
+    """A mask puts a point source into the step's own kernel."""
+    mask: Array = True
+    for axis, i in enumerate(place):
+        mask = (lib.index(like, axis) == i) & mask
+    return mask
+
+
 def order(lib: Lib, _: State, s: State) -> Named:
     spin = 2 * lib.cast(s[0], "float32") - 1
     return {"magnetisation": spin.mean(), "energy": -(spin * (lib.at(spin, 1, 0) + lib.at(spin, 0, 1))).mean()}
@@ -112,7 +120,7 @@ def seismic3d(lib: Lib, s: State) -> State:
     at, courant = survey(p.shape), c * 1e-4
     damping, squared = courant * (7 / at["sponge"]) * (ramp_z + ramp_y + ramp_x), courant * courant
     new = (2 * p - (1 - damping) * before + squared * eighth_order(lib.around(p, (0, 0, 0), 4))) / (1 + damping)
-    is_source = (lib.index(p, 0) == at["sz"]) & (lib.index(p, 1) == at["sy"]) & (lib.index(p, 2) == at["sx"])
+    is_source = is_cell(lib, p, (at["sz"], at["sy"], at["sx"]))
     return (lib.xp.where(is_source, new + squared * (0.1 * wavelet_at(lib, wavelet, step)), new), p, *s[2:-1], step + 1)
 
 

@@ -12,10 +12,12 @@ from harness.library import Lib
 # The grid and the steps, where the default ones do not suit the program.
 SMALL = {
     "cavity": ((9, 11), 50),
+    "elastic2d": ((45, 50), 40),
     "ising": ((96, 128), 40),
     "lbm_cylinder": ((44, 30), 100),
     "lorenz": ((37,), 200),
     "mandelbrot": ((13, 18), 128),
+    "sandpile": ((13, 18), 400),
     "seismic3d": ((12, 9, 14), 170),
     "sod": ((37,), 200),
     "sor": ((13, 13), 400),
