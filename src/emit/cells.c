@@ -4,16 +4,15 @@
 // Above this, each pass is compiled on its own, since compilers slow down on one huge function.
 enum { MOST_INLINED_PASSES = 24, TRUSTED = 7 };
 
-static const char *identity_text(struct emitter *e, const struct node *reduction, gstep_type type) {
-    return setting_text(e, node_identity(&e->plan->graph, (enum op)reduction->index, type));
+const char *identity_text(struct emitter *e, const struct node *reduction) {
+    return setting_text(e, node_identity(&e->plan->graph, (enum op)reduction->index, reduction->type));
 }
 
 const char *combiner(struct emitter *e, const struct node *reduction) {
     enum op op = (enum op)reduction->index;
     const char *type = scalar_type(e, reduction->type), *name = FORMAT(e, "%d_%s", op, type);
     if (!e->has_combiner[op][reduction->type])
-        FILL(&e->out, template_combine, {"T", type}, {"name", name},
-             {"identity", identity_text(e, reduction, reduction->type)},
+        FILL(&e->out, template_combine, {"T", type}, {"name", name}, {"identity", identity_text(e, reduction)},
              {"combine", operation_text(e, (struct operation){op, reduction->type, false, {"p", "q"}})});
     e->has_combiner[op][reduction->type] = true;
     return name;
@@ -113,7 +112,7 @@ static void emit_reduction(struct cell_pass *c, const struct output *output) {
     const char *scalar = scalar_type(e, type);
     if (e->on_cpu)
         text_line(&c->totals, "%s part%d = %s;\nEACH_CELL_OF_LANE part%d = combine%s(part%d, CELL_OF(%s, %s));", scalar,
-                  c->reductions, identity_text(e, reduction, type), c->reductions, name, c->reductions, scalar, total);
+                  c->reductions, identity_text(e, reduction), c->reductions, name, c->reductions, scalar, total);
     else
         text_line(&c->totals, "%s part%d = combine_block%s(CONTEXT, %s);", scalar, c->reductions, name, total);
     text_line(&c->totals, "if (THREAD == 0) partials(CONTEXT, %d)[task].as_%s = part%d;", c->reductions, scalar,
@@ -126,23 +125,29 @@ static const char *slice_text(struct emitter *e, const struct slice *slice, cons
     return FORMAT(e, "within_slice(%s, %s, %s, %s, %s)", number, index, start, stride, setting_text(e, slice->count));
 }
 
-static void emit_record(struct cell_pass *c, const struct output *output) {
-    static const char pattern[] = "{\n"
-                                  "    const i64 row = $row;\n"
-                                  "    if (row >= 0) EACH_CELL_OF_LANE {\n"
-                                  "        const i64 cell = $cell;\n"
-                                  "        if (cell >= 0) ((GLOBAL $T *)BUFFER($buffer))[cell] = CELL_OF($T, $value);\n"
-                                  "    }\n"
+void emit_record_cell(struct emitter *e, int record, const struct recorded *cells, struct text *out) {
+    static const char pattern[] = "if (s[$word].as_i64 >= 0) $each {\n"
+                                  "    const i64 cell = $cell;\n"
+                                  "    if (cell >= 0) ((GLOBAL $T *)BUFFER($buffer))[cell] = $value;\n"
                                   "}\n";
+    const struct record *recorded = &e->plan->module->records.at[record];
+    const char *row = number_text(e, e->plan->record_word + record);
+    const char *cell = FORMAT(e, "s[%s].as_i64 + %s", row, cells->later_rows);
+    for (int axis = 0; axis < AXES; axis++) cell = slice_text(e, &recorded->slices[axis], cell, cells->index[axis]);
+    FILL(out, pattern, {"word", row}, {"each", cells->each}, {"cell", cell}, {"T", scalar_type(e, recorded->type)},
+         {"buffer", number_text(e, plan_record_buffer(e->plan, record))}, {"value", cells->value});
+}
+
+static void emit_record(struct cell_pass *c, const struct output *output) {
     struct emitter *e = c->e;
     const struct slice *slices = e->plan->module->records.at[output->record].slices;
-    const char *row =
-        slice_text(e, &slices[AXIS_Z], FORMAT(e, "s[%d].as_i64", e->plan->record_word + output->record), "z");
-    row = slice_text(e, &slices[AXIS_Y], row, "y");
-    const char *cell = slice_text(e, &slices[AXIS_X], "row", "CELL_X");
-    FILL(&c->body, pattern, {"row", row}, {"cell", cell}, {"T", scalar_type(e, output->value->type)},
-         {"buffer", number_text(e, plan_record_buffer(e->plan, output->record))},
-         {"value", lanes_text(&c->scope, output->value)});
+    const char *row = slice_text(e, &slices[AXIS_Y], slice_text(e, &slices[AXIS_Z], "0", "z"), "y");
+    const char *value =
+        FORMAT(e, "CELL_OF(%s, %s)", scalar_type(e, output->value->type), lanes_text(&c->scope, output->value));
+    emit_record_cell(
+        e, output->record,
+        &(struct recorded){FORMAT(e, "if (%s >= 0) EACH_CELL_OF_LANE", row), {"z", "y", "CELL_X"}, value, "0"},
+        &c->body);
 }
 
 void emit_cell_pass(struct emitter *e, const struct pass *pass) {
@@ -159,7 +164,12 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
     const char *number = number_text(e, pass->number);
     FILL(&e->out, template_cells, {"pass", number}, {"parameters", text_string(&c.parameters)},
          {"loads", text_string(&c.loads)}, {"body", text_string(&c.body)}, {"stores", text_string(&c.stores)});
-    FILL(&e->out, e->on_cpu ? template_cells_cpu : template_cells_gpu, {"pass", number},
+    FILL(&e->out,
+         e->on_cpu     ? template_cells_cpu
+         : pass->tiled ? template_cells_tiled
+                       : template_cells_gpu,
+         {"pass", number}, {"team", pass->tiled ? team_constants(e, pass->tiled) : ""},
+         {"patch", patch_text(e, pass->argument)},
          {"storage", e->on_cpu || e->plan->passes.count > MOST_INLINED_PASSES ? "SEPARATE" : "INLINE"},
          {"shape", pass->kind == PASS_PADDED ? "SHAPE_PADDED" : "SHAPE_GRID"},
          {"argument", number_text(e, pass->argument)}, {"before", number_text(e, -pass->reach.low[AXIS_X])},
@@ -176,5 +186,5 @@ void emit_along_pass(struct emitter *e, const struct pass *pass) {
          {"S", scalar_type(e, source->type)}, {"source", number_text(e, route_slot(e->plan, pass->route, source))},
          {"T", scalar_type(e, reduction->type)},
          {"target", number_text(e, route_slot(e->plan, pass->route, reduction))},
-         {"identity", identity_text(e, reduction, reduction->type)});
+         {"identity", identity_text(e, reduction)});
 }

@@ -8,88 +8,6 @@ struct control {
     int places;
 };
 
-static bool is_known(const struct node *node, const void *context) {
-    const struct scope *scope = context;
-    bool has_word = map_number(&scope->route->words, node, scope->known_words) < scope->known_words;
-    return has_word || node->variation != VARIES_BY_STEP || node->op == OP_LOAD || node->op == OP_STEP;
-}
-
-static const struct segment_plan *routes_of(const struct control *c, int segment) {
-    return &c->plan->segments[segment - 1];
-}
-
-static const char *counter_text(const struct control *c, const struct loop *loop) {
-    return FORMAT(c->e, "s[%d].as_i64", routes_of(c, loop->first_segment)->counter_word);
-}
-
-static const char *limit_text(const struct control *c, const struct loop *loop) {
-    return loop->count ? setting_text(c->e, loop->count) : "a[ARGUMENT_LAST_STEP].as_i64";
-}
-
-static const char *wait_text(const struct control *c, const struct route *route, const struct event *event) {
-    return FORMAT(c->e, "steps_until_due(%s, %s)", counter_text(c, route->segment->loop),
-                  setting_text(c->e, event->every));
-}
-
-static const char *record_row_text(const struct control *c, const struct event *event) {
-    return FORMAT(c->e, "quotient(s[STATE_STEP].as_i64, %s) - a[%d].as_i64", setting_text(c->e, event->every),
-                  c->plan->record_argument + event->record);
-}
-
-static bool is_region_record(const struct control *c, const struct event *event) {
-    return event->record >= 0 && c->plan->module->records.at[event->record].is_region;
-}
-
-static void emit_latches(struct control *c, const struct pass *pass, const char *index) {
-    if (!pass->latches.count) return;
-    struct scope scope = {c->e, &c->out, pass->route, pass->first_word, "", {0}};
-    struct walk walk = {.arena = c->e->arena, .is_leaf = is_known, .context = &scope};
-    EACH(latch, pass->latches) walk_add(&walk, *latch);
-    text_line(&c->out, "{");
-    emit_nodes(&scope, &walk);
-    EACH(latch, pass->latches)
-        text_line(&c->out, "s[%d%s].as_%s = %s;", map_number(&pass->route->words, *latch, 0), index,
-                  scalar_type(c->e, (*latch)->type), node_text(&scope, *latch));
-    text_line(&c->out, "}");
-}
-
-// Does the route's scalar records, its `until`, and its assignments to scalars. False if there are none.
-static bool emit_scalar_work(struct control *c, const struct route *route, int known_words) {
-    struct emitter *e = c->e;
-    struct scope scope = {e, &c->out, route, known_words, "", {0}};
-    struct walk walk = {.arena = e->arena, .is_leaf = is_known, .context = &scope};
-    EACH(assignment, route->segment->assignments) {
-        if (!is_cellwise(assignment->value)) walk_add(&walk, assignment->value);
-    }
-    EACH(event, route->events) {
-        if (!is_region_record(c, event)) walk_add(&walk, event->value);
-    }
-    if (!walk.order.count) return false;
-
-    text_line(&c->out, "{");
-    emit_nodes(&scope, &walk);
-    EACH(event, route->events) {
-        if (is_region_record(c, event)) continue;
-        text_format(&c->out, "if (!%s", wait_text(c, route, event));
-        if (event->record < 0)
-            text_line(&c->out, ") s[STATE_STOPPED].as_b8 = %s;", node_text(&scope, event->value));
-        else
-            text_line(&c->out, " && BLOCK == 0) ((GLOBAL %s *)BUFFER(%d))[%s] = %s;",
-                      scalar_type(e, event->value->type), plan_record_buffer(c->plan, event->record),
-                      record_row_text(c, event), node_text(&scope, event->value));
-    }
-    struct text writes = new_text(e);
-    EACH(assignment, route->segment->assignments) {
-        if (is_cellwise(assignment->value)) continue;
-        const char *type = scalar_type(e, assignment->value->type);
-        text_line(&c->out, "const %s new%d = %s;", type, assignment->variable, node_text(&scope, assignment->value));
-        text_line(&writes, "s[%d].as_%s = new%d;", c->plan->variable_places[assignment->variable], type,
-                  assignment->variable);
-    }
-    text_line(&c->out, "%s}", text_string(&writes));
-    return true;
-}
-
 static void emit_pass_start(struct control *c, const struct pass *pass) {
     int place = c->places++;
     text_line(&c->out, "start_pass(CONTEXT, %d, %d, %d);\nreturn;\ncase %d:;", pass->number, pass->argument, place,
@@ -99,44 +17,33 @@ static void emit_pass_start(struct control *c, const struct pass *pass) {
 // The scalars of all the pass's steps are worked out first, and an `until` among them shortens it.
 static void emit_blocked_start(struct control *c, const struct pass *pass) {
     const struct route *route = pass->route;
-    const struct loop *loop = route->segment->loop;
-    const char *counter = counter_text(c, loop);
-    text_line(&c->out, "{\ni64 steps = %s - %s;", limit_text(c, loop), counter);
-    EACH(event, routes_of(c, route->segment->number)->rare)
-        text_line(&c->out, "steps = fewer(steps, %s);", wait_text(c, route, event));
+    const char *counter = counter_text(c->e, route->segment->loop);
     bool is_fixed =
         pass->blocking->shape.schedule == SCHEDULE_STREAM || pass->blocking->shape.schedule == SCHEDULE_PIPELINE;
-    text_line(&c->out, "const int depth = (int)%s(steps, a[%d + PASS_DEPTH].as_i64);\nint k = 0;",
-              is_fixed ? "fewer" : "even_depth", pass->argument);
-
-    struct text outer = c->out;
-    c->out = new_text(c->e);
-    emit_latches(c, pass, " + k");
-    bool has_work = emit_scalar_work(c, route, pass->first_word) || pass->latches.count;
-    if (has_work)
-        text_line(&outer, "for (; k < depth && !s[STATE_STOPPED].as_b8; k++, %s++) {\n%s}", counter,
-                  text_string(&c->out));
+    text_line(&c->out, "{\nconst int depth = (int)%s(%s, a[%d + PASS_DEPTH].as_i64);\nint k = 0;",
+              is_fixed ? "fewer" : "even_depth", quiet_steps_text(c->e, route), pass->argument);
+    struct text work = new_text(c->e);
+    emit_latches(c->e, route, &pass->latches, pass->first_word, " + k", &work);
+    emit_scalar_work(c->e, route, pass->first_word, &work);
+    if (work.length)
+        text_line(&c->out, "for (; k < depth && !s[STATE_STOPPED].as_b8; k++, %s++) {\n%s}", counter,
+                  text_string(&work));
     else
-        text_line(&outer, "%s += k = depth;", counter);
-    c->out = outer;
+        text_line(&c->out, "%s += k = depth;", counter);
     text_line(&c->out, "s[STATE_DEPTH].as_i32 = k;\n%s--; // The loop counts the last step.\n}", counter);
     emit_pass_start(c, pass);
 }
 
 static void emit_route(struct control *c, const struct route *route) {
-    EACH(event, route->events) {
-        if (is_region_record(c, event))
-            text_line(&c->out, "s[%d].as_i64 = %s ? -1 : %s;", c->plan->record_word + event->record,
-                      wait_text(c, route, event), record_row_text(c, event));
-    }
+    emit_record_rows(c->e, route, &c->out);
     if (route->passes.count && route->passes.at[0]->blocking) {
         emit_blocked_start(c, route->passes.at[0]);
     } else {
         EACH(pass, route->passes) {
-            emit_latches(c, *pass, "");
+            emit_latches(c->e, route, &(*pass)->latches, (*pass)->first_word, "", &c->out);
             emit_pass_start(c, *pass);
         }
-        emit_scalar_work(c, route, route->end_word);
+        emit_scalar_work(c->e, route, route->end_word, &c->out);
     }
     if (!route->moves.count) return;
     text_line(&c->out, "{");
@@ -151,8 +58,7 @@ static void emit_segment(struct control *c, const struct segment_plan *routes) {
         return;
     }
     int due = c->places++, after = c->places++;
-    EACH(event, routes->rare)
-        text_line(&c->out, "if (!%s) { place = %d; break; }", wait_text(c, routes->quiet, event), due);
+    text_line(&c->out, "if (%s) { place = %d; break; }", due_text(c->e, routes), due);
     emit_route(c, routes->quiet);
     text_line(&c->out, "place = %d;\nbreak;\ncase %d:;", after, due);
     emit_route(c, routes->due);
@@ -161,15 +67,15 @@ static void emit_segment(struct control *c, const struct segment_plan *routes) {
 
 static void emit_loop(struct control *c, const struct loop *loop) {
     int head = c->places++, exit = c->places++;
-    const char *counter = counter_text(c, loop);
+    const char *counter = counter_text(c->e, loop);
     if (loop->outer) text_line(&c->out, "%s = 0;", counter);
     text_line(&c->out, "case %d:\nif (s[STATE_STOPPED].as_b8 || %s >= %s) { place = %d; break; }", head, counter,
-              limit_text(c, loop), exit);
+              limit_text(c->e, loop), exit);
     EACH(statement, loop->body) {
         if (statement->loop)
             emit_loop(c, statement->loop);
         else
-            emit_segment(c, routes_of(c, statement->segment->number));
+            emit_segment(c, &c->plan->segments[statement->segment->number - 1]);
     }
     // A step may have no pass at all, and must still hand control back now and then.
     text_line(&c->out,

@@ -21,7 +21,7 @@ static void emit_pass(struct emitter *e, const struct pass *pass) {
     if (pass->kind == PASS_ALONG) emit_along_pass(e, pass);
     if (pass->kind != PASS_BLOCKED) return;
     emit_levels(e, pass);
-    schedules[pass->blocking->shape.schedule](e, pass);
+    if (!plan_is_resident(e->plan)) schedules[pass->blocking->shape.schedule](e, pass);
 }
 
 static void emit_entry(struct emitter *e) {
@@ -48,6 +48,7 @@ static void emit_constants(const struct emitter *e, struct text *out) {
         int64_t value;
     } constants[] = {
         {"IS_DIRECT", plan->is_direct},
+        {"SLOTS_MOVE", !plan->is_direct && !plan_is_resident(plan)},
         {"GRID_AXES", grid_axes},
         {"PERIODIC_AXES", periodic_axes},
         {"SHORT_AXES", plan->short_axes},
@@ -84,8 +85,13 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
         .plan = plan, .arena = arena, .out = {.arena = arena}, .on_cpu = plan->target.family == FAMILY_CPU};
     EACH(pass, plan->passes) emit_pass(&e, *pass);
     plan->is_direct &= plan->arguments.count <= MOST_DIRECT_ARGUMENTS;
-    if (!plan->is_direct) emit_control(&e);
-    emit_entry(&e);
+    if (!plan->is_direct && plan->target.family == FAMILY_CUDA) text_line(&e.out, "%s", template_grid_cuda);
+    if (plan_is_resident(plan)) {
+        emit_resident(&e);
+    } else {
+        if (!plan->is_direct) emit_control(&e);
+        emit_entry(&e);
+    }
 
     const struct dialect *dialect = &dialects[plan->target.family];
     const char *parts[] = {dialect->prelude,

@@ -57,6 +57,18 @@ void emit_along_pass(struct emitter *e, const struct pass *pass);
 // Emits the functions for the reduction's operation and type, once, and returns the ending of their names.
 const char *combiner(struct emitter *e, const struct node *reduction);
 
+const char *identity_text(struct emitter *e, const struct node *reduction);
+
+// The cells that some code has of a recorded value.
+struct recorded {
+    const char *each, *index[AXES], *value;
+    const char *later_rows; // Added to the record's row.
+};
+void emit_record_cell(struct emitter *e, int record, const struct recorded *cells, struct text *out);
+
+const char *team_constants(struct emitter *e, const struct blocking *blocking);
+const char *patch_text(struct emitter *e, int argument); // Finds a thread's tile and its first cell.
+
 // The functions `levelP_L` and `interiorP`.
 void emit_levels(struct emitter *e, const struct pass *pass);
 const char *reach_text(struct emitter *e, const struct reach *reach, int side); // Three distances.
@@ -67,6 +79,20 @@ void emit_tiles(struct emitter *e, const struct pass *pass);
 void emit_stream(struct emitter *e, const struct pass *pass);
 void emit_pipeline(struct emitter *e, const struct pass *pass);
 void emit_wavefront(struct emitter *e, const struct pass *pass);
+
+void emit_resident(struct emitter *e); // With its loops and its entry point.
+
+/* scalars.c */
+
+const char *counter_text(struct emitter *e, const struct loop *loop);
+const char *limit_text(struct emitter *e, const struct loop *loop);
+const char *due_text(struct emitter *e, const struct segment_plan *routes); // Whether to take the due route.
+const char *quiet_steps_text(struct emitter *e, const struct route *route); // How many come before that, or the end.
+void emit_record_rows(struct emitter *e, const struct route *route, struct text *out);
+void emit_latches(struct emitter *e, const struct route *route, const node_list *latches, int known_words,
+                  const char *index, struct text *out);
+// The route's scalar records, its `until`, and its assignments to scalars.
+void emit_scalar_work(struct emitter *e, const struct route *route, int known_words, struct text *out);
 
 /* control.c */
 

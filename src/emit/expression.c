@@ -147,10 +147,19 @@ static const char *coordinate_text(struct scope *scope, const struct node *node)
     return FORMAT(e, "HAS(edge, %d) ? %s : %s(%d)", axis, test, in_lanes ? "splat_b8" : "", node->usual);
 }
 
+// A compiler turns division by a power of two into multiplication.
+static bool may_divide_zero_slowly(const struct node *node) {
+    const struct node *divisor = node->args[1];
+    if (node->op != OP_DIVIDE || !is_float(node->type) || !is_cellwise(node->args[0])) return false;
+    return !is_constant(divisor) || fabs(frexp(word_float(divisor->type, divisor->value), &(int){0})) != 0.5;
+}
+
 // The node's value in one cell, from the operands' values in that cell.
 static const char *cell_text(struct scope *scope, const struct node *node, struct operation operation) {
     struct emitter *e = scope->emitter;
     const char *const *operands = operation.operands, *type = scalar_type(e, node->type);
+    if (!e->on_cpu && may_divide_zero_slowly(node))
+        return FORMAT(e, "divide_%s(%s, %s)", type, operands[0], operands[1]);
     switch (node->op) {
     case OP_ELEMENT:
         return FORMAT(e, "SLOT(%s, %d)[%s]", type, route_slot(e->plan, scope->route, node->args[0]), operands[1]);

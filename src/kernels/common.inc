@@ -1,6 +1,6 @@
 // What every kernel needs: extremes, the grid's geometry, and the control code's helpers.
 #define FOR(i, first, end) UNROLL for (int i = first; i < end; i++)
-#define SLOT(T, slot) ((GLOBAL T *)BUFFER(IS_DIRECT ? slot : s[SLOT_WORD + slot].as_i32))
+#define SLOT(T, slot) ((GLOBAL T *)BUFFER(SLOTS_MOVE ? s[SLOT_WORD + slot].as_i32 : slot))
 #define HAS(axes, axis) (((axes) >> (axis)) & 1)
 #define SIZE(axis) (HAS(GRID_AXES, axis) ? (index_t)a[ARGUMENT_SIZES + (axis)].as_i64 : 1)
 enum { Z, Y, X };
@@ -123,6 +123,12 @@ INLINE struct tile find_tile(PARAMETERS, int argument, index_t number) {
         tile.own_end[axis] = i == count - 1 ? SIZE(axis) : least(after_halo + stride, SIZE(axis));
     }
     return tile;
+}
+
+INLINE index_t count_tiles(PARAMETERS, int argument) {
+    index_t count = 1;
+    FOR(axis, 0, 3) count *= (index_t)a[argument + PASS_TILINGS + axis * TILING_WORDS + TILING_COUNT].as_i64;
+    return count;
 }
 
 INLINE bool owns(const struct tile *tile, int axis, index_t i) {

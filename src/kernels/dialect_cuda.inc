@@ -32,3 +32,5 @@ extern __shared__ __align__(16) char scratch[];
 // The value that the thread `distance` further on holds. Beyond the warp's ends it is the thread's own.
 #define LANE_SHIFT(value, distance) \
     ((distance) < 0 ? __shfl_up_sync(~0U, value, -(distance)) : __shfl_down_sync(~0U, value, distance))
+#define LANE_SWAP(value, bits) __shfl_xor_sync(~0U, value, bits)
+#define FORGET(index) asm volatile("" : "+r"(index)) // The compiler no longer knows its value.

@@ -26,6 +26,7 @@ enum { TILING_COUNT, TILING_ORIGIN, TILING_STRIDE, TILING_EXTENT, TILING_HALO, T
 // A buffer's shape: the bits of the axes that were reduced to one cell, or a grid with a margin around it.
 enum { SHAPE_GRID, SHAPE_PADDED = 8 };
 
+enum { COMBINING_BYTES = 256 }; // The end of a CUDA block's scratch is for adding up its warps' results.
 enum { PREFETCHED_ROWS = 4 }; // How far ahead a GPU stream asks its cache for rows.
 
 // On a GPU both copies of the state, and the arguments, lie in one buffer after the counters of the grid barrier.

@@ -8,6 +8,18 @@
 #define CELL_OF(T, value) value
 typedef index_t lane_index;
 
+// A GPU divides zero on a slow path, and many fields are mostly zero. The stand-in's quotient has the right sign, and
+// is infinite only if the divisor is zero.
+#define DIVISION(T) \
+    INLINE T divide_##T(T p, T q) { \
+        const T quotient = (p == 0 ? (T)0x1p-60F : p) / q; \
+        return p == 0 ? p * quotient : quotient; \
+    }
+DIVISION(f32)
+#ifndef WITHOUT_F64
+DIVISION(f64)
+#endif
+
 // COUNT cells that move with the widest loads and stores that their alignment allows.
 #define GRAIN_TYPE(T, COUNT) typedef struct ALIGNED(COUNT * sizeof(T) < 16 ? COUNT * sizeof(T) : 16) { T at[COUNT]; } grain
 #define LOAD_GRAIN(T, COUNT, to, from)                                                                                 \
@@ -52,6 +64,12 @@ typedef index_t lane_index;
 // Which thread holds cell `i` of an axis, from this one, and where in its patch.
 #define HOLDER(i, patch) ((i) < 0 ? ((i) + 1) / patch - 1 : (i) / patch)
 #define HELD_AT(i, patch) ((i) - HOLDER(i, patch) * patch)
+
+// Whether the tile holds index `i`, and a read from there at `distance` leaves the patch.
+INLINE bool reads_past_patch(const struct tile *tile, int axis, index_t i, int patch, int distance) {
+    const int place = (int)((unsigned_index)(i - tile->first[axis]) % patch) + distance;
+    return !BRANCHES_AROUND_BARRIERS || (i >= tile->first[axis] && i < tile->end[axis] && (place < 0 || place >= patch));
+}
 
 // Stores the cells of a patch's row that the tile owns. If they are staged, neighbouring lanes store neighbouring cells.
 #define STORE_ROW(T, to, from, is_owned)                                                                               \

@@ -6,10 +6,7 @@ INLINE void pass$pass(PARAMETERS) {
     $arrays
     for (index_t number = BLOCK * teams + (teams > 1 ? WARP_UNIFORM(THREAD / TEAM_SIZE) : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
          number += BLOCKS * teams) {
-        const struct tile tile = find_tile(CONTEXT, $argument, number);
-        const index_t z = tile.first[Z] + member / (TEAM_Y * TEAM_X) * PATCH_Z;
-        const index_t y = tile.first[Y] + member / TEAM_X % TEAM_Y * PATCH_Y;
-        const index_t x = tile.first[X] + member % TEAM_X * PATCH_X;
+        $patch
         $declarations
         FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {
             const int cx = grains * GRAIN;
@@ -17,8 +14,7 @@ INLINE void pass$pass(PARAMETERS) {
             $loads
         }
 
-        const bool inner_rows = WARP_ALL(interior$pass(CONTEXT, Z, z, z + PATCH_Z - 1) && interior$pass(CONTEXT, Y, y, y + PATCH_Y - 1));
-        const bool inner_columns = WARP_ALL(interior$pass(CONTEXT, X, x, x + PATCH_X - 1));
+        $interior
         $variants
 
         FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) {

@@ -1,10 +1,10 @@
-if (SPECIALISED && inner_rows && (inner_columns || !EDGE_COLUMNS)) {
+if (inner_rows && (inner_columns || !EDGE_COLUMNS)) {
     const int edge = 0;
     $body
-} else if (SPECIALISED && inner_rows) {
+} else if (inner_rows) {
     const int edge = EDGE_X;
     $body
 } else {
-    const int edge = SPECIALISED || !inner_rows ? ANY_EDGE : inner_columns ? 0 : EDGE_X;
+    const int edge = ANY_EDGE;
     $body
 }

@@ -62,6 +62,8 @@ struct event {
     int record;               // -1 for an `until`.
 };
 
+typedef LIST(struct event) event_list;
+
 struct record {
     int symbol;
     gstep_type type;
@@ -81,7 +83,7 @@ struct segment {
     const struct loop *loop;             // The innermost around it.
     LIST(struct assignment) assignments; // Each variable's last write.
     LIST(struct assignment) writes;      // Every write, in order, for finding where a value went wrong.
-    LIST(struct event) events;           // An `until` comes last.
+    event_list events;                   // An `until` comes last.
 };
 
 struct statement {
@@ -121,6 +123,10 @@ void module_free(struct module *module);
 
 static inline const struct variable *variable_of(const struct module *module, const struct node *node) {
     return &module->variables.at[node->index];
+}
+
+static inline bool records_region(const struct module *module, const struct event *event) {
+    return event->record >= 0 && module->records.at[event->record].is_region;
 }
 
 const struct assignment *segment_assignment(const struct segment *segment, int variable); // NULL if there is none.

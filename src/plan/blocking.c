@@ -17,8 +17,7 @@ static const struct {
 // Why the whole grid must agree within the route, or NULL.
 static const char *find_wait(struct plan *plan, const struct route *route) {
     EACH(event, route->events) {
-        if (event->record >= 0 && plan->module->records.at[event->record].is_region)
-            return "a region is recorded in every step";
+        if (records_region(plan->module, event)) return "a region is recorded in every step";
     }
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
     route_walk(route, &walk);
@@ -71,17 +70,23 @@ static void add_blocked_pass(struct plan *plan, struct route *route, const struc
     }
 }
 
+const char *build_route_chain(struct plan *plan, const struct route *route, struct chain **out) {
+    if (!(*out = NEW(&plan->arena, struct chain, 1))) return "memory ran out";
+    // A chain that is too large must not use up the plan's own graph, which the plain schedule then needs.
+    struct graph graph = {.arena = &plan->arena, .parent = &plan->module->graph, .limit = MOST_OPERATIONS};
+    return chain_build(&(struct chain_request){&graph, plan->module, route->segment, &route->events, plan->sizes,
+                                               plan->target.family == FAMILY_CPU},
+                       *out);
+}
+
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem) {
     bool on_cpu = plan->target.family == FAMILY_CPU;
     const char *obstacle = find_wait(plan, route);
+    if (!obstacle) obstacle = build_route_chain(plan, route, &problem.chain);
     if (obstacle) return obstacle;
-    struct chain *chain = problem.chain = NEW(&plan->arena, struct chain, 1);
-    if (!chain) return "memory ran out";
+    const struct chain *chain = problem.chain;
+    if (!chain->fields.count) return "it writes no field";
 
-    // A chain that is too large must not use up the plan's own graph, which the plain schedule then needs.
-    struct graph graph = {.arena = &plan->arena, .parent = &plan->module->graph, .limit = MOST_OPERATIONS};
-    obstacle = chain_build(&(struct chain_request){&graph, plan->module, route->segment, plan->sizes, on_cpu}, chain);
-    if (obstacle) return obstacle;
     node_list latches = find_latches(plan, chain);
     problem.most_depth =
         latches.count ? min_int(MOST_LATCHED_DEPTH, max_int(MOST_LATCHED_WORDS / latches.count, 1)) : INT16_MAX;

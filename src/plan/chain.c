@@ -28,8 +28,10 @@ int node_work(const struct node *node) {
 
 struct builder {
     struct arena *arena;
+    const struct module *module;
     struct chain *chain;
     struct walk walk;
+    struct map reduced; // From a reduction to the node that it folds.
     int *levels;
     bool *recomputed; // Cheap functions of the coordinates are worked out again wherever they are needed.
     struct map values;
@@ -56,6 +58,9 @@ static int assign_levels(struct builder *b) {
     for (int i = 0; i < count; i++) {
         const struct node *node = b->walk.order.at[i];
         b->levels[i] = INT_MAX;
+        if (node->op == OP_REDUCE) earliest[i] = earliest[walk_place(&b->walk, map_pointer(&b->reduced, node))] + 1;
+        if (walk_stops_at(&b->walk, node)) continue;
+        EACH_ARG(arg, node) earliest[i] = max_int(earliest[i], earliest[walk_place(&b->walk, *arg)]);
         if (!is_cellwise(node)) continue;
         pinned[i] = node->op == OP_VERSION;
         b->recomputed[i] = op_is_coordinate(node->op) || (op_is_pure(node->op) && node_work(node) <= 2);
@@ -90,7 +95,8 @@ static int value_of(struct builder *b, const struct node *node) {
     if (value >= 0) return value;
     value = chain->values.count;
     int level = node->op == OP_LOAD ? -1 : b->levels[walk_place(&b->walk, node)];
-    if (!PUSH(b->arena, chain->values, (struct chain_value){.node = node, .level = level, .reads.reached = true}))
+    if (!PUSH(b->arena, chain->values,
+              (struct chain_value){.node = node, .level = level, .reads.reached = true, .parked_as = -1}))
         return 0;
     map_set_number(b->arena, &b->values, node, value);
     if (level < 0)
@@ -124,7 +130,9 @@ static void build_level(struct builder *b, int number, struct map *masks) {
     if (!filter) return;
     *filter = (struct level_filter){b, number};
     level->body = (struct walk){.arena = b->arena, .is_leaf = is_level_input, .context = filter};
-    EACH(result, level->results) walk_add(&level->body, chain->values.at[*result].node);
+    node_list roots = {0};
+    EACH(result, level->results) PUSH(b->arena, roots, chain->values.at[*result].node);
+    EACH(root, roots) walk_add(&level->body, *root);
 
     struct map read_by_cell = {0};
     EACH(item, level->body.order) {
@@ -145,6 +153,7 @@ static void build_level(struct builder *b, int number, struct map *masks) {
             level->work += node_work(node);
         }
     }
+    if (!b->arena->failed) guard_reads(b->arena, b->module, level, &roots);
     chain->work += level->work;
     chain->edge_work += level->work;
 }
@@ -164,20 +173,76 @@ static void add_written_field(struct builder *b, const struct chain_request *req
     }
 }
 
-const char *chain_build(const struct chain_request *request, struct chain *chain) {
-    struct map rewritten = {0}, masks = {0};
-    const char *obstacle = remove_rules(request, chain, &rewritten);
-    if (obstacle) return obstacle;
+struct outlet {
+    struct sink sink;
+    const struct node *cells;
+};
 
+typedef LIST(struct outlet) outlet_list;
+
+// Each reduction comes after those that it depends on.
+static outlet_list find_outlets(const struct chain_request *request) {
+    struct arena *arena = request->graph->arena;
+    struct walk walk = {.arena = arena, .is_leaf = is_same_all_run};
+    outlet_list outlets = {0};
+    EACH(assignment, request->segment->assignments) walk_add(&walk, assignment->value);
+    EACH(event, *request->events) walk_add(&walk, event->value);
+    EACH(node, walk.order) {
+        if ((*node)->op == OP_REDUCE) PUSH(arena, outlets, (struct outlet){{*node, -1}, (*node)->args[0]});
+    }
+    EACH(event, *request->events) {
+        if (records_region(request->module, event))
+            PUSH(arena, outlets, (struct outlet){{NULL, event->record}, event->value});
+    }
+    return outlets;
+}
+
+// Like a field's new value, it is then a result of the earliest level that can have it.
+static const struct node *as_result(const struct chain_request *request, const struct node *cells) {
+    if (cells->op == OP_VERSION) return cells;
+    return graph_add(
+        request->graph,
+        (struct node){
+            .op = OP_VERSION, .type = cells->type, .index = -1, .segment = request->segment->number, .args = {cells}});
+}
+
+static bool is_known_before_levels(const struct node *node, const void *context) {
+    return is_same_all_run(node, context) || node->op == OP_REDUCE;
+}
+
+static const char *gather_nodes(struct builder *b, const struct chain_request *request, const outlet_list *outlets,
+                                struct map *rewritten) {
+    node_list roots = {0};
+    EACH(outlet, *outlets) {
+        if (is_cellwise(outlet->cells)) PUSH(b->arena, roots, outlet->cells);
+    }
+    EACH(assignment, request->segment->assignments) {
+        if (is_cellwise(assignment->value)) PUSH(b->arena, roots, assignment->value);
+    }
+    const char *obstacle = remove_rules(request, &roots, b->chain, rewritten);
+    if (obstacle) return obstacle;
+    EACH(outlet, *outlets) {
+        outlet->cells =
+            as_result(request, is_cellwise(outlet->cells) ? map_pointer(rewritten, outlet->cells) : outlet->cells);
+        walk_add(&b->walk, outlet->cells);
+        if (outlet->sink.reduction) map_set_pointer(b->arena, &b->reduced, outlet->sink.reduction, outlet->cells);
+    }
+    EACH(assignment, request->segment->assignments) {
+        if (is_cellwise(assignment->value)) walk_add(&b->walk, map_pointer(rewritten, assignment->value));
+    }
+    return graph_failed(request->graph) || b->walk.order.count > MOST_CHAIN_NODES ? "a step is too large" : NULL;
+}
+
+const char *chain_build(const struct chain_request *request, struct chain *chain) {
     struct arena *arena = request->graph->arena;
     struct builder *b = NEW(arena, struct builder, 1); // The levels' walks keep pointing at it.
     if (!b) return "memory ran out";
-    *b = (struct builder){.arena = arena, .chain = chain, .walk = {.arena = arena, .is_leaf = is_same_in_every_cell}};
-    EACH(assignment, request->segment->assignments) {
-        if (is_cellwise(assignment->value)) walk_add(&b->walk, map_pointer(&rewritten, assignment->value));
-    }
-    if (!b->walk.order.count) return "it writes no field";
-    if (b->walk.order.count > MOST_CHAIN_NODES) return "a step is too large";
+    *b = (struct builder){arena, request->module, chain, .walk = {.arena = arena, .is_leaf = is_known_before_levels}};
+    struct map rewritten = {0}, masks = {0};
+    outlet_list outlets = find_outlets(request);
+    const char *obstacle = gather_nodes(b, request, &outlets, &rewritten);
+    if (obstacle || !b->walk.order.count) return obstacle;
+
     b->levels = NEW(arena, int, b->walk.order.count);
     b->recomputed = NEW(arena, bool, b->walk.order.count);
     int level_count = arena->failed ? 0 : assign_levels(b);
@@ -187,6 +252,11 @@ const char *chain_build(const struct chain_request *request, struct chain *chain
     EACH(assignment, request->segment->assignments) {
         if (is_cellwise(assignment->value) && !arena->failed)
             add_written_field(b, request, assignment->value, map_pointer(&rewritten, assignment->value));
+    }
+    EACH(outlet, outlets) {
+        if (arena->failed) break;
+        outlet->sink.value = value_of(b, outlet->cells);
+        PUSH(arena, chain->levels.at[b->levels[walk_place(&b->walk, outlet->cells)]].sinks, outlet->sink);
     }
     for (int level = level_count - 1; level >= 0 && !arena->failed; level--) build_level(b, level, &masks);
     return graph_failed(request->graph) ? "a step is too large" : NULL;

@@ -9,13 +9,23 @@
 struct chain_read {
     const struct node *node;
     int value, offset[AXES];
+    const struct node *guards[AXES]; // On each axis, an OP_AT that holds wherever the read matters; or NULL.
+};
+
+// A value whose cells are reduced or recorded.
+struct sink {
+    const struct node *reduction; // NULL for a record.
+    int record, value;
 };
 
 struct level {
     struct walk body; // Its leaves are the reads and the values that are equal in every cell.
     LIST(struct chain_read) reads;
     LIST(int) results;
-    int lag; // When streaming: how many rows it trails the step's input.
+    LIST(struct sink) sinks; // Of its results. Later levels can use the reductions.
+    node_list latches;       // When resident: the values of the step that are worked out just before it,
+    int first_word;          // and where they start in the state.
+    int lag;                 // When streaming: how many rows it trails the step's input.
     int work;
 };
 
@@ -25,6 +35,7 @@ struct chain_value {
     struct reach reads; // The offsets at which it is read, and 0.
     bool is_read;
     int lag, window; // When streaming: the newest row's lag, and how many rows are kept.
+    int parked_as;   // When resident: the variable whose place in shared memory holds it; else -1.
 };
 
 struct chain_field {
@@ -49,11 +60,12 @@ struct chain_request {
     struct graph *graph;
     const struct module *module;
     const struct segment *segment;
+    const event_list *events; // Those of the segment's that take part.
     const int64_t *sizes;
     bool copy_renamings; // Give each written field a value of its own, even for `before = u`.
 };
 
-// Returns why the step is no chain, or NULL.
+// Returns why the step is no chain, or NULL. It must have no reduction along axes.
 const char *chain_build(const struct chain_request *request, struct chain *chain);
 
 // Sets the lags and windows for walking along `axis`.
@@ -63,6 +75,12 @@ void chain_stream_along(struct chain *chain, int axis);
 static inline int chain_age(const struct chain *chain, const struct level *level, const struct chain_read *read,
                             int axis) {
     return level->lag - read->offset[axis] - chain->values.at[read->value].lag;
+}
+
+static inline int count_reductions(const struct level *level) {
+    int count = 0;
+    EACH(sink, level->sinks) count += sink->reduction != NULL;
+    return count;
 }
 
 // The value that becomes this one in the next step, or else itself.
@@ -80,9 +98,11 @@ int node_work(const struct node *node);
 
 /* walls.c */
 
-// Fills in the chain's reach, growth and margin, and maps each node of the segment's array assignments to one that
-// needs no boundary rule. Returns why it cannot, or NULL.
-const char *remove_rules(const struct chain_request *request, struct chain *chain, struct map *rewritten);
+// Fills in the chain's reach, growth and margin, and maps each node under the roots to one that needs no boundary
+// rule. Returns why it cannot, or NULL.
+const char *remove_rules(const struct chain_request *request, const node_list *roots, struct chain *chain,
+                         struct map *rewritten);
+bool is_mirrored(const struct variable *field, int axis); // Whether a rule there copies cells from near the wall.
 
 // The wall's constant for cells whose read at `offset` falls beyond it, and `read` for the rest.
 const struct node *behind_constant_wall(struct graph *graph, const struct side *wall, int axis, int side, int offset,
@@ -95,3 +115,13 @@ static inline bool wraps_alone(const struct module *module, const struct side *s
 
 // Whether the cells outside the grid on that side come from a rule that does more than wrap.
 static inline bool has_wall(const struct side *side) { return side->rule != RULE_NONE && side->rule != RULE_PERIODIC; }
+
+/* guards.c */
+
+// The test for one index of the axis that must hold for the node to take this argument; or NULL.
+const struct node *guard_of(const struct module *module, const struct node *node, const struct node *const *arg,
+                            int axis);
+void guard_reads(struct arena *arena, const struct module *module, struct level *level, const node_list *roots);
+// Moves the reach of guarded reads out of the chain's growth, if that narrows its halos.
+void discount_guarded_reads(const struct chain_request *request, const struct walk *walk, const node_list *roots,
+                            int axis, struct chain *chain);

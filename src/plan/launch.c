@@ -37,6 +37,7 @@ static int cells_per_thread(const struct plan *plan, const node_list *nodes) {
 }
 
 int cells_per_run(struct plan *plan) {
+    if (plan->summing) return 1;
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
     for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
         segment_walk(plan->module->segments.at[number - 1], &walk);
@@ -71,38 +72,44 @@ static int64_t rows_per_thread(const struct plan *plan) {
     return max_i64(min_i64(min_i64(rounds / 4, MOST_ROWS_PER_THREAD), plan->sizes[AXIS_Z] / 8), 1);
 }
 
-static void spread_pass(struct plan *plan, struct pass *pass) {
-    bool on_cpu = plan->target.family == FAMILY_CPU;
-    struct blocking *blocking = pass->blocking;
-    int64_t runs = run_count(plan, pass);
-    if (blocking) {
-        pass->tasks = tile_count(blocking);
-        pass->seconds = blocking->seconds * blocking->shape.depth;
-        plan->scratch_bytes = max_i64(plan->scratch_bytes, round_up(blocking->scratch_bytes, 128));
-        plan->blocks_per_processor = max_int(plan->blocks_per_processor, blocking->blocks_per_processor);
-    } else if (pass->kind != PASS_PROBE) {
-        int work = 0, bytes = 0;
-        EACH(node, pass->body.order) work += is_cellwise(*node) ? max_int(node_work(*node), 1) : 0;
-        EACH(input, pass->inputs) bytes += (int)gstep_type_size(input->node->type);
-        EACH(output, pass->outputs)
-            bytes += output->kind == OUTPUT_STORE ? (int)gstep_type_size(output->node->type) : 0;
-        pass->seconds = cell_pass_seconds(plan, (double)plan->cells * bytes, work);
-        pass->tasks = on_cpu ? min_i64(ceil_div(runs * plan->run, CELLS_PER_TASK), MOST_TASKS)
-                             : min_i64(ceil_div(runs, plan->threads),
-                                       (int64_t)SUMMING_BLOCKS_PER_PROCESSOR * plan->target.processors);
-        if (pass->kind == PASS_ALONG) pass->tasks = max_i64(pass->tasks, 1); // An empty axis still gives a result.
-        plan->partials = max_i64(plan->partials, pass->tasks);
+static void spread_plain_pass(struct plan *plan, struct pass *pass) {
+    bool on_cpu = plan->target.family == FAMILY_CPU, reduces = false;
+    int work = 0, bytes = 0;
+    EACH(node, pass->body.order) work += is_cellwise(*node) ? max_int(node_work(*node), 1) : 0;
+    EACH(input, pass->inputs) bytes += (int)gstep_type_size(input->node->type);
+    EACH(output, pass->outputs) {
+        bytes += output->kind == OUTPUT_STORE ? (int)gstep_type_size(output->node->type) : 0;
+        reduces |= output->kind == OUTPUT_REDUCE;
+        if (output->kind == OUTPUT_REDUCE && is_float_sum(output->node)) pass->tiled = plan->summing;
     }
+    pass->seconds =
+        cell_pass_seconds(plan, (double)plan->cells * bytes, work) + (reduces && !on_cpu ? GRID_BARRIER_SECONDS : 0);
+    int64_t runs = run_count(plan, pass), blocks = ceil_div(runs, plan->threads);
+    pass->tasks = on_cpu        ? min_i64(ceil_div(runs * plan->run, CELLS_PER_TASK), MOST_TASKS)
+                  : pass->tiled ? block_count(pass->tiled)
+                                : min_i64(blocks, (int64_t)SUMMING_BLOCKS_PER_PROCESSOR * plan->target.processors);
+    if (pass->kind == PASS_ALONG) pass->tasks = max_i64(pass->tasks, 1); // An empty axis still gives a result.
+    plan->partials = max_i64(plan->partials, pass->tasks);
+    plan->blocks = (int)min_i64(max_i64(plan->blocks, pass->tiled ? pass->tasks : blocks), INT32_MAX);
+}
+
+static void spread_blocked_pass(struct plan *plan, struct pass *pass) {
+    const struct blocking *blocking = pass->tiled = pass->blocking;
+    pass->tasks = tile_count(blocking);
+    pass->seconds = blocking->seconds * (double)min_i64(blocking->shape.depth, pass->route->stretch);
+    plan->scratch_bytes = max_i64(plan->scratch_bytes, round_up(blocking->scratch_bytes, 128));
+    plan->blocks_per_processor = max_int(plan->blocks_per_processor, blocking->blocks_per_processor);
+    if (blocking->threads) plan->blocks = (int)min_i64(max_i64(plan->blocks, block_count(blocking)), INT32_MAX);
+    if (plan_is_resident(plan)) plan->partials = 2LL * plan->blocks; // Each part comes with its round.
+}
+
+static void spread_pass(struct plan *plan, struct pass *pass) {
+    if (pass->kind != PASS_PROBE) (pass->blocking ? spread_blocked_pass : spread_plain_pass)(plan, pass);
     int64_t worth_waking =
-        blocking ? pass->tasks : (int64_t)(pass->seconds * plan->target.processors / WAKING_SECONDS / 1.5);
+        pass->blocking ? pass->tasks : (int64_t)(pass->seconds * plan->target.processors / WAKING_SECONDS / 1.5);
     pass->workers = (int)max_i64(min_i64(min_i64(worth_waking, pass->tasks), plan->target.processors), 1);
     plan->workers = max_int(plan->workers, pass->workers);
-    if (!on_cpu) {
-        int64_t blocks = blocking                   ? ceil_div(pass->tasks, blocking->threads / blocking->team_size)
-                         : pass->kind == PASS_PROBE ? 1
-                                                    : ceil_div(runs, plan->threads);
-        plan->blocks = (int)min_i64(max_i64(plan->blocks, blocks), INT32_MAX);
-    }
+    plan->step_seconds += pass->route->runs * (pass->blocking ? pass->blocking->seconds : pass->seconds);
 }
 
 // How far beyond the grid the pass may ask for a cell.
@@ -128,9 +135,9 @@ static void add_pass_arguments(struct plan *plan, struct pass *pass) {
     pass->argument = add_argument(plan, pass->tasks);
     add_argument(plan, pass->workers);
     add_argument(plan, pass->blocking ? pass->blocking->shape.depth : rows_per_thread(plan));
-    if (!pass->blocking) return;
+    if (!pass->tiled) return;
     for (int axis = 0; axis < AXES; axis++) {
-        const struct tiling *tiling = &pass->blocking->tilings[axis];
+        const struct tiling *tiling = &pass->tiled->tilings[axis];
         const int64_t words[TILING_WORDS] = {[TILING_COUNT] = tiling->count,
                                              [TILING_ORIGIN] = tiling->origin,
                                              [TILING_STRIDE] = tiling->stride,

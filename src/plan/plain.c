@@ -195,7 +195,7 @@ static void want_results(const struct builder *b) {
         if (!is_cellwise(*node)) want(b, *node);
     }
     EACH(event, b->route->events) {
-        if (event->record < 0 || !b->plan->module->records.at[event->record].is_region) continue;
+        if (!records_region(b->plan->module, event)) continue;
         struct output output = {.kind = OUTPUT_RECORD, .node = event->value, .record = event->record};
         PUSH(&b->plan->arena, b->outputs[even_from(facts_of(b, event->value)->here)], output);
     }

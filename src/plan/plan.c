@@ -1,6 +1,7 @@
 // Plans a block: each segment gets its routes, and each innermost loop a blocked pass if one suits it.
 #include "plan/planner.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_PLAN_NODES = 400000 };
@@ -41,7 +42,7 @@ static bool needs_grid(struct plan *plan, const struct event *event) {
     EACH(node, walk.order) {
         if (is_grid_result(plan, *node)) return true;
     }
-    return event->record >= 0 && plan->module->records.at[event->record].is_region;
+    return records_region(plan->module, event);
 }
 
 struct planner {
@@ -67,15 +68,6 @@ static void survey(struct planner *planner) {
     }
 }
 
-// The segment's steps in a row that need no event.
-static int64_t quiet_steps(const struct planner *planner, const struct segment *segment,
-                           const struct segment_plan *routes) {
-    const struct plan_request *request = planner->request;
-    int64_t steps = segment->loop->count ? evaluate_integer(planner->evaluator, segment->loop->count) : request->steps;
-    EACH(event, routes->rare) steps = min_i64(steps, evaluate_integer(planner->evaluator, event->every) - 1);
-    return max_i64(steps, 1);
-}
-
 static bool try_blocking(struct planner *planner, const struct segment *segment, const struct segment_plan *routes) {
     struct plan *plan = planner->plan;
     const struct plan_request *request = planner->request;
@@ -85,7 +77,7 @@ static bool try_blocking(struct planner *planner, const struct segment *segment,
     struct problem problem = {.plan = plan,
                               .evaluator = planner->evaluator,
                               .forced = request->forced,
-                              .steps = quiet_steps(planner, segment, routes),
+                              .steps = routes->quiet->stretch,
                               .spill_retries = request->spill_retries};
     // One kernel has one block size, and the order of a sum depends on it.
     if (planner->has_reductions || planner->innermost_loops > 1) problem.threads = usual_threads(plan);
@@ -99,16 +91,25 @@ static bool try_blocking(struct planner *planner, const struct segment *segment,
     return true;
 }
 
-static void finish_route(struct plan *plan, struct route *route) {
-    if (graph_failed(&plan->graph)) return;
-    assign_slots(plan, route);
-    EACH(pass, route->passes) {
-        (*pass)->number = plan->passes.count;
-        PUSH(&plan->arena, plan->passes, *pass);
-    }
+static int64_t passes_of(const struct planner *planner, const struct loop *loop) {
+    return max_i64(loop->count ? evaluate_integer(planner->evaluator, loop->count) : planner->request->steps, 1);
 }
 
-static void plan_segment(struct planner *planner, const struct segment *segment) {
+static void weigh_routes(const struct planner *planner, const struct segment_plan *routes) {
+    const struct loop *innermost = routes->quiet->segment->loop;
+    double runs = 1, due = 0;
+    for (const struct loop *loop = innermost; loop->outer; loop = loop->outer) runs *= (double)passes_of(planner, loop);
+    int64_t stretch = innermost->body.count == 1 ? passes_of(planner, innermost) : 1;
+    EACH(event, routes->rare) {
+        int64_t every = max_i64(evaluate_integer(planner->evaluator, event->every), 1);
+        stretch = min_i64(stretch, every - 1);
+        due = fmax(due, 1 / (double)every);
+    }
+    routes->quiet->runs = runs * (1 - due), routes->quiet->stretch = max_i64(stretch, 1);
+    if (routes->due) routes->due->runs = runs * due, routes->due->stretch = 1;
+}
+
+static void add_routes(struct planner *planner, const struct segment *segment) {
     struct plan *plan = planner->plan;
     struct segment_plan *routes = &plan->segments[segment->number - 1];
     struct route *quiet = NEW(&plan->arena, struct route, 2), *due = quiet + !!quiet;
@@ -122,14 +123,20 @@ static void plan_segment(struct planner *planner, const struct segment *segment)
     }
     if (segment->number == segment->loop->first_segment)
         routes->counter_word = segment->loop->count ? plan->state_words++ : STATE_STEP;
+    PUSH(&plan->arena, plan->routes, routes->quiet = quiet);
+    if (routes->rare.count) PUSH(&plan->arena, plan->routes, routes->due = due);
+    weigh_routes(planner, routes);
+}
 
-    routes->quiet = quiet;
-    if (!try_blocking(planner, segment, routes)) plan_plain_passes(plan, quiet);
-    finish_route(plan, quiet);
-    if (!routes->rare.count) return;
-    routes->due = due;
-    plan_plain_passes(plan, due);
-    finish_route(plan, due);
+static void plan_passes(struct planner *planner) {
+    struct plan *plan = planner->plan;
+    EACH(route, plan->routes) {
+        const struct segment_plan *routes = &plan->segments[(*route)->segment->number - 1];
+        if (graph_failed(&plan->graph)) return;
+        if (*route != routes->quiet || !try_blocking(planner, (*route)->segment, routes))
+            plan_plain_passes(plan, *route);
+        if (!graph_failed(&plan->graph)) assign_slots(plan, *route);
+    }
 }
 
 static bool is_used(const struct plan *plan, int variable) {
@@ -203,22 +210,38 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
     struct evaluator evaluator = {.settings = request->settings, .walk.arena = &plan->arena};
     struct planner planner = {.plan = plan, .request = request, .evaluator = &evaluator};
     survey(&planner);
-    for (int number = plan->block->first_segment; number <= plan->block->last_segment && !graph_failed(&plan->graph);
-         number++)
-        plan_segment(&planner, module->segments.at[number - 1]);
+    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
+        add_routes(&planner, module->segments.at[number - 1]);
+    TRY(arena_status(&plan->arena));
+    if (request->forced.schedule == SCHEDULE_RESIDENT && plan->cells) {
+        plan->obstacle = plan_resident(
+            (struct problem){plan, &evaluator, .forced = request->forced, .spill_retries = request->spill_retries});
+        if (plan->obstacle) return check_limits(plan, request);
+    } else {
+        plan_passes(&planner);
+    }
+    EACH(route, plan->routes) {
+        EACH(pass, (*route)->passes) {
+            (*pass)->number = plan->passes.count;
+            PUSH(&plan->arena, plan->passes, *pass);
+        }
+    }
     plan->is_direct = request->is_single_step && !graph_failed(&plan->graph) && needs_no_control(plan);
     if (!graph_failed(&plan->graph)) plan_launch(plan, request->spill_retries);
 
     return check_limits(plan, request);
 }
 
-gstep_status plan_create(const struct plan_request *request, struct plan **out) {
+gstep_status plan_as_asked(const struct plan_request *request, const struct blocking *summing, struct plan **out) {
     struct plan *plan = *out = calloc(1, sizeof *plan);
     if (!plan) return OUT_OF_MEMORY();
     plan->graph = (struct graph){.arena = &plan->arena, .parent = &request->module->graph, .limit = MOST_PLAN_NODES};
     plan->module = request->module;
     plan->block = request->block;
     plan->target = *request->target;
+    struct blocking *own = summing ? NEW(&plan->arena, struct blocking, 1) : NULL;
+    if (own) *own = *summing, own->chain = NULL;
+    plan->summing = own;
     gstep_status status = fill_plan(plan, request);
     if (status) {
         plan_free(plan);

@@ -15,6 +15,7 @@ enum schedule {
     SCHEDULE_PLAIN,
     SCHEDULE_TILES,
     SCHEDULE_STREAM,
+    SCHEDULE_RESIDENT,
     SCHEDULE_WAVEFRONT,
     SCHEDULE_PIPELINE,
     SCHEDULES
@@ -39,6 +40,7 @@ struct exchange {
     int level, value, axis, side;
     int age, oldest;            // When streaming: the row of the value's window, and the last that needs the cells.
     int first[AXES], end[AXES]; // From the patch's first cell.
+    const struct node *guard;   // If it is given, only the cells at which this OP_AT holds need them.
     bool by_shuffle;
     bool is_early; // All steps in flight send it before one barrier, as the row comes in.
     int group;     // Cells that are moved together.
@@ -66,6 +68,9 @@ struct blocking {
     int round_bytes, early_bytes, staged_bytes; // Of shared memory per thread: for a round, a step, and a store.
     LIST(struct exchange) exchanges;
 
+    bool renews_halos;          // When resident: its steps use up halos, so it starts by renewing them.
+    int parked, parking_offset; // How many fields are in shared memory, and where they start.
+
     int jam, pad; // On a CPU: rows per turn; spare vectors around the pipeline's row.
     bool prefetches;
     struct ring *rings;         // By value.
@@ -80,6 +85,10 @@ struct slot {
     gstep_type type;
     int shape;    // SHAPE_...
     int variable; // Whose value it holds between segments; -1 for scratch.
+
+    bool is_resident;
+    int parked_at; // The words per cell that lie before it in shared memory; -1 if it is in registers.
+    int mailbox;   // The first of the two slots that its halos pass through; 0 if it needs none.
 };
 
 enum output_kind { OUTPUT_STORE, OUTPUT_REDUCE, OUTPUT_RECORD };
@@ -115,6 +124,8 @@ struct pass {
     struct walk body;   // Of a pass over cells. Its leaves are reads and values that are equal in every cell.
     struct reach reach; // Of its reads.
     struct blocking *blocking;
+    const struct blocking *tiled; // The tiles that it walks; of a plain pass, only to give its sums their order.
+
     int64_t tasks;
     int workers;
     int argument;   // Its first: see PASS_TASKS.
@@ -128,7 +139,9 @@ struct move {
 // One way to run a segment.
 struct route {
     const struct segment *segment;
-    LIST(struct event) events;
+    event_list events;
+    double runs;     // In a step, on average.
+    int64_t stretch; // Runs in a row.
     LIST(struct pass *) passes;
     struct map slots; // Where each stored node is.
     struct map words; // Where each latched or reduced node is.
@@ -139,7 +152,7 @@ struct route {
 // Records and `until`s that need the grid are left out of the quiet route, unless they are due every time.
 struct segment_plan {
     struct route *quiet, *due; // `due` is NULL if nothing was left out.
-    LIST(struct event) rare;
+    event_list rare;
     int counter_word; // Of the loop that this segment starts.
 };
 
@@ -147,6 +160,8 @@ struct argument {
     const struct node *setting; // If NULL, `value` holds.
     int64_t value;
 };
+
+enum { LONG_RUN_STEPS = 4096 }; // All runs of at least this length share a plan.
 
 struct plan_request {
     const struct module *module;
@@ -168,9 +183,11 @@ struct plan {
     int64_t sizes[AXES], cells;
     double footprint; // Bytes, roughly, of the fields and their second copies.
     bool is_direct;   // One pass on the caller's arrays, with no state: a launch needs only the arguments.
+    bool is_brief;    // The run is so short that compiling quickly matters more than the last of its speed.
     bool wide;        // Indices need 64 bits.
 
     struct segment_plan *segments; // By number - 1.
+    LIST(struct route *) routes;
     LIST(struct pass *) passes;
     LIST(struct slot) slots;
     int *variable_places; // An array's slot, or a scalar's state word.
@@ -180,6 +197,7 @@ struct plan {
     LIST(struct argument) arguments;
     struct map setting_arguments;
     int state_words;
+    int kept_words;                       // When resident: those that must outlast a launch.
     int slot_word, record_word;           // State: each slot's buffer; each record's row, or -1 if it is not due.
     int buffer_argument, record_argument; // Arguments: the buffers; how many rows each record had before its buffer.
     int buffer_count;                     // The slots' buffers, then the records', then the partial results'.
@@ -187,13 +205,15 @@ struct plan {
     int partials_argument, most_reductions, record_count;
     bool control_reads_results; // So it cannot run before the pass has ended everywhere.
 
-    int run;                     // Cells that a thread or a vector takes at once.
-    int workers;                 // On a CPU, the most threads that a pass uses.
-    int threads, blocks;         // On a GPU; `blocks` is the most that have work.
-    int blocks_per_processor;    // That must fit, which limits the registers.
-    int64_t scratch_bytes;       // Per CPU thread or GPU block.
-    const struct blocking *main; // That of the longest loop; NULL if none is blocked.
-    const char *obstacle;        // Why a loop is not blocked.
+    int run;                        // Cells that a thread or a vector takes at once.
+    int workers;                    // On a CPU, the most threads that a pass uses.
+    int threads, blocks;            // On a GPU; `blocks` is the most that have work.
+    int blocks_per_processor;       // That must fit, which limits the registers.
+    int64_t scratch_bytes;          // Per CPU thread or GPU block.
+    const struct blocking *main;    // That of the longest loop; NULL if none is blocked.
+    const struct blocking *summing; // If it is given, float sums take their order from these tiles.
+    double step_seconds;            // Estimated.
+    const char *obstacle;           // Why a loop is not blocked.
 };
 
 // On success the caller frees `*out` with plan_free().
@@ -206,6 +226,7 @@ int64_t plan_slot_bytes(const struct plan *plan, const struct slot *slot);
 static inline struct shape plan_shape(const struct plan *plan) {
     return plan->main ? plan->main->shape : (struct shape){.schedule = SCHEDULE_PLAIN, .depth = 1};
 }
+static inline bool plan_is_resident(const struct plan *plan) { return plan_shape(plan).schedule == SCHEDULE_RESIDENT; }
 static inline int plan_record_buffer(const struct plan *plan, int record) { return plan->slots.count + record; }
 static inline int plan_partials_buffer(const struct plan *plan) { return plan->buffer_count - 1; }
 static inline int64_t plan_shared_bytes(const struct plan *plan) {

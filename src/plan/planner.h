@@ -5,11 +5,17 @@
 
 /* plan.c */
 
+// Resident only if that is forced. Of `summing`, which may be NULL, only the shape and the tiles are kept.
+gstep_status plan_as_asked(const struct plan_request *request, const struct blocking *summing, struct plan **out);
 struct pass *add_pass(struct plan *plan, struct route *route, enum pass_kind kind); // NULL if memory ran out.
 void add_input(struct plan *plan, struct pass *pass, const struct node *node, bool elsewhere);
 void route_walk(const struct route *route, struct walk *walk); // Adds all that the route computes.
 // Whether the control code can read the array at any time.
 bool is_read_only(const struct plan *plan, const struct node *array);
+
+static inline bool is_float_sum(const struct node *node) {
+    return node->op == OP_REDUCE && !is_cellwise(node) && node->index == OP_ADD && is_float(node->type);
+}
 
 /* plain.c */
 
@@ -50,6 +56,7 @@ struct problem {
     bool keeps_exchanges; // The search needs only their cost.
 };
 
+const char *build_route_chain(struct plan *plan, const struct route *route, struct chain **out); // Returns why not.
 // Adds a blocked pass to the route, or returns why not.
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem);
 
@@ -60,6 +67,24 @@ const char *choose_tiles(const struct problem *problem, struct blocking *best);
 const char *choose_stream(const struct problem *problem, struct blocking *best);
 const char *choose_wavefront(const struct problem *problem, struct blocking *best);
 const char *choose_pipeline(const struct problem *problem, struct blocking *best);
+
+// Gives every route of the plan its pass, or returns why not.
+const char *plan_resident(struct problem problem);
+
+/* parking.c */
+
+// Choice N parks the variables of choices 1 to N.
+struct parking {
+    int count;
+    struct parking_choice {
+        int variable;
+        int words, register_words; // Per cell, in shared memory and at most in registers.
+    } at[16];
+};
+
+void list_parking_choices(struct plan *plan, struct pass *const *passes, int count, struct parking *parking);
+void park_fields(struct plan *plan, struct pass *const *passes, int count, const struct parking *parking, int parked);
+void assign_resident_places(struct plan *plan, struct pass *pass); // Its state words and mailboxes.
 
 /* tiling.c */
 
@@ -72,6 +97,15 @@ struct choices depth_choices(const struct problem *problem, int most);
 #define CHOICES(...) ((struct choices){sizeof((int[]){__VA_ARGS__}) / sizeof(int), {__VA_ARGS__}})
 // The next of all combinations of choices, like an odometer. `picks` starts as zeros. False after the last.
 bool next_combination(const struct choices *choices, int *picks, int count);
+
+struct shape_search {
+    struct choices choices[2 * AXES]; // Of the patch, and then of the team.
+    int picks[2 * AXES];
+    bool has_begun;
+};
+
+// Fills in the next patch and team that agree with the forced shape. False after the last.
+bool next_shape(const struct problem *problem, struct shape_search *search, struct shape *shape);
 
 // Covers the axis with tiles of a given extent, on multiples of `grain`. False if the halos leave them nothing.
 bool tile_by_extent(const struct problem *problem, struct blocking *blocking, int axis, int64_t extent, int grain);
@@ -108,7 +142,7 @@ struct team_cost {
     double instructions;  // That a warp issues for one step of its patch.
     double shared_cycles; // For which its shuffles and shared memory hold the multiprocessor's one port.
     double latency;       // Cycles for which it waits for shuffles in that step.
-    int barriers;         // In that step.
+    double barriers;      // In that step.
     int halo_registers;
 };
 
@@ -121,6 +155,14 @@ bool tile_team(const struct problem *problem, struct blocking *blocking, int str
 const char *why_no_team(const struct problem *problem);
 // How many blocks fit on a multiprocessor if each thread needs this many registers.
 int blocks_that_fit(const struct problem *problem, const struct blocking *blocking, int registers);
+// In tiles.c. A multiprocessor's cycles for one step of `warps` warps, which it takes in `rounds` rounds.
+double tile_step_cycles(const struct blocking *blocking, const struct team_cost *cost, double warps, double rounds);
+int tile_unroll(const struct blocking *blocking);
+
+static inline int64_t block_count(const struct blocking *blocking) {
+    return ceil_div(tile_count(blocking), blocking->threads / blocking->team_size);
+}
+
 static inline int usual_threads(const struct plan *plan) { return min_int(USUAL_THREADS, plan->target.block_threads); }
 static inline int words_of(gstep_type type) { return gstep_type_size(type) == 8 ? 2 : 1; }
 static inline int volume(const int box[AXES]) { return box[0] * box[1] * box[2]; }

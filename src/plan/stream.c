@@ -38,8 +38,7 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     const struct target *target = &problem->plan->target;
     const struct chain *chain = problem->chain;
     int depth = blocking->shape.depth;
-    int64_t each =
-        ceil_div(ceil_div(tile_count(blocking), blocking->threads / blocking->team_size), target->processors);
+    int64_t each = ceil_div(block_count(blocking), target->processors);
     double rounds = (double)ceil_div(each, blocking->blocks_per_processor),
            warps = (double)each * blocking->threads / WARP;
 
@@ -103,19 +102,11 @@ const char *choose_stream(const struct problem *problem, struct blocking *best) 
     if (forced->patch[AXIS_Z] > 1) return "its patch is 1 along the first axis";
     if (forced->depth > 4 * DEEPEST) return "that many steps cannot be in flight";
     chain_stream_along(problem->chain, AXIS_Z);
-    struct choices choices[] = {
-        choices_or(forced->patch[AXIS_Y], rank == 3 ? CHOICES(1, 2, 4) : CHOICES(1)),
-        choices_or(forced->patch[AXIS_X], CHOICES(1, 2, 4, 8)),
-        choices_or(forced->team[AXIS_Y], rank == 3 ? CHOICES(4, 8, 16, 32) : CHOICES(1)),
-        choices_or(forced->team[AXIS_X], rank == 3 ? CHOICES(16, 32) : CHOICES(32, 128, 256)),
-    };
-    int picks[COUNT_OF(choices)] = {0};
-    do {
-        struct shape shape = {.schedule = SCHEDULE_STREAM,
-                              .patch = {1, choices[0].at[picks[0]], choices[1].at[picks[1]]},
-                              .team = {1, choices[2].at[picks[2]], choices[3].at[picks[3]]}};
-        try_shape(problem, shape, best);
-    } while (next_combination(choices, picks, COUNT_OF(choices)));
+    struct shape_search search = {.choices = {CHOICES(1), rank == 3 ? CHOICES(1, 2, 4) : CHOICES(1),
+                                              CHOICES(1, 2, 4, 8), CHOICES(1),
+                                              rank == 3 ? CHOICES(4, 8, 16, 32) : CHOICES(1),
+                                              rank == 3 ? CHOICES(16, 32) : CHOICES(32, 128, 256)}};
+    for (struct shape shape = {SCHEDULE_STREAM}; next_shape(problem, &search, &shape);) try_shape(problem, shape, best);
     if (!best->chain) return why_no_team(problem);
     finish_team(problem, best, AXIS_Z);
     return NULL;

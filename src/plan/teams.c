@@ -2,6 +2,8 @@
 // threads must trade, what that costs, and how many teams fit.
 #include "plan/planner.h"
 
+#include <math.h>
+
 enum { WARP_TEAMS_PER_BLOCK = 4, MOST_REGISTERS = 255, MOST_OVERFILLING = 5, SHARED_VECTOR_BYTES = 16 };
 
 // The widest load that starts on its own alignment in every row.
@@ -21,6 +23,7 @@ static bool crosses(const struct chain_read *read, int stream_axis) {
 static bool find_exchange(const struct chain *chain, const struct shape *shape, int stream_axis,
                           struct exchange *exchange) {
     struct reach needed = {0};
+    const struct node *guards[AXES] = {0};
     exchange->level = -1;
     EACH(level, chain->levels) {
         EACH(read, level->reads) {
@@ -29,11 +32,15 @@ static bool find_exchange(const struct chain *chain, const struct shape *shape, 
             exchange->age = exchange->level < 0 ? age : min_int(exchange->age, age);
             exchange->oldest = exchange->level < 0 ? age : max_int(exchange->oldest, age);
             if (exchange->level < 0) exchange->level = (int)(level - chain->levels.at);
-            if (read->offset[exchange->axis] * (exchange->side == LOW ? -1 : 1) > 0)
-                reach_include(&needed, &(struct reach){0}, read->offset);
+            if (read->offset[exchange->axis] * (exchange->side == LOW ? -1 : 1) <= 0) continue;
+            for (int axis = 0; axis < AXES; axis++)
+                guards[axis] = !needed.reached || guards[axis] == read->guards[axis] ? read->guards[axis] : NULL;
+            reach_include(&needed, &(struct reach){0}, read->offset);
         }
     }
+    exchange->guard = guards[exchange->axis];
     for (int axis = 0; axis < AXES; axis++) {
+        if (!exchange->guard && axis != stream_axis) exchange->guard = guards[axis];
         bool is_widened = axis <= exchange->axis && axis != stream_axis;
         exchange->first[axis] = is_widened ? (int)needed.low[axis] : 0;
         exchange->end[axis] = shape->patch[axis] + (is_widened ? (int)needed.high[axis] : 0);
@@ -44,9 +51,21 @@ static bool find_exchange(const struct chain *chain, const struct shape *shape, 
 }
 
 struct round_cost {
-    int bytes; // Per thread, through shared memory.
-    bool shuffles;
+    int bytes;                 // Per thread, through shared memory.
+    double shuffles, barriers; // The shares of all tiles that wait for each.
 };
+
+// The share of tiles that make the exchange, roughly.
+static double exchange_share(const struct problem *problem, const struct shape *shape,
+                             const struct exchange *exchange) {
+    const struct node *guard = exchange->guard;
+    if (!guard || problem->plan->target.family != FAMILY_CUDA) return 1;
+    int axis = guard->index, patch = shape->patch[axis];
+    if (problem->plan->sizes[axis] > (int64_t)patch * shape->team[axis]) return patch > 1 ? 0.2 : 0.5;
+    int64_t place = (evaluate_integer(problem->evaluator, guard->args[0]) - guard->offset[axis]) % patch;
+    return axis != exchange->axis ||
+           (exchange->side == LOW ? place + exchange->first[axis] < 0 : place + exchange->end[axis] >= 2 * patch);
+}
 
 // A row from an earlier turn is ready before this one starts, unless its corners have to be traded first.
 static bool is_ready_early(const struct exchange *exchange, const struct blocking *blocking) {
@@ -60,20 +79,21 @@ static void add_exchange(const struct problem *problem, struct blocking *blockin
     gstep_type type = problem->chain->values.at[exchange.value].node->type;
     int cells = 1;
     for (int axis = 0; axis < AXES; axis++) cells *= exchange.end[axis] - exchange.first[axis];
-    cost->halo_registers += cells * words_of(type);
+    exchange.is_early = !exchange.by_shuffle && is_ready_early(&exchange, blocking);
+    if (exchange.is_early) exchange.guard = NULL;
+    double share = exchange_share(problem, &blocking->shape, &exchange);
+    if (!exchange.guard) cost->halo_registers += cells * words_of(type);
+    cost->shared_cycles += share * 2 * cells * words_of(type);
     if (exchange.by_shuffle) {
-        round->shuffles = true;
-        cost->shared_cycles += 2.0 * cells * words_of(type);
-        cost->instructions += cells * words_of(type);
+        round->shuffles = fmax(round->shuffles, share);
+        cost->instructions += share * cells * words_of(type);
     } else {
-        int bytes = cells * (int)gstep_type_size(type);
         exchange.group = min_int(cells & -cells, SHARED_VECTOR_BYTES / (int)gstep_type_size(type));
-        exchange.is_early = is_ready_early(&exchange, blocking);
         int *used = exchange.is_early ? &blocking->early_bytes : &round->bytes;
         exchange.area = *used;
-        *used += bytes;
-        cost->shared_cycles += 2.0 * cells * words_of(type);
-        cost->instructions += 2.0 * cells / exchange.group;
+        *used += cells * (int)gstep_type_size(type);
+        if (!exchange.is_early) round->barriers = fmax(round->barriers, share);
+        cost->instructions += share * 2 * cells / exchange.group;
     }
     if (problem->keeps_exchanges) PUSH(&problem->plan->arena, blocking->exchanges, exchange);
 }
@@ -96,16 +116,16 @@ static void plan_round(const struct problem *problem, struct blocking *blocking,
             if (find_exchange(chain, &blocking->shape, stream_axis, &exchange) && exchange.level == level)
                 add_exchange(problem, blocking, exchange, &round, cost);
     }
-    cost->latency += round.shuffles ? 24 : 0;
-    cost->barriers += round.bytes > 0;
+    cost->latency += 24 * round.shuffles;
+    cost->barriers += round.barriers;
     blocking->round_bytes = max_int(blocking->round_bytes, round.bytes);
 }
 
 // Misaligned rows would be stored a cell at a time with gaps between the lanes, so a warp reorders them first.
 static int staged_bytes(const struct problem *problem, const struct blocking *blocking) {
     int patch = blocking->shape.patch[AXIS_X], lanes = blocking->shape.team[AXIS_X], bytes = 0;
-    if (problem->plan->target.family != FAMILY_CUDA || blocking->grain >= min_int(patch, 4) ||
-        (lanes % WARP && WARP % lanes))
+    if (problem->plan->target.family != FAMILY_CUDA || blocking->shape.schedule == SCHEDULE_RESIDENT ||
+        blocking->grain >= min_int(patch, 4) || (lanes % WARP && WARP % lanes))
         return 0;
     EACH(field, problem->chain->fields) {
         if (field->after) bytes = max_int(bytes, patch * (int)gstep_type_size(field->after->type));

@@ -19,15 +19,8 @@ static int registers_needed(const struct chain *chain, const struct shape *shape
            cost->halo_registers * 3 / 4 + min_int(chain->work / 4, 40) + OTHER_REGISTERS;
 }
 
-static double pass_seconds(const struct problem *problem, const struct blocking *blocking,
-                           const struct team_cost *cost) {
-    const struct target *target = &problem->plan->target;
-    const struct chain *chain = problem->chain;
-    int64_t blocks = ceil_div(tile_count(blocking), blocking->threads / blocking->team_size),
-            each = ceil_div(blocks, target->processors);
-    double rounds = (double)ceil_div(each, blocking->blocks_per_processor),
-           warps = (double)each * blocking->threads / WARP;
-
+double tile_step_cycles(const struct blocking *blocking, const struct team_cost *cost, double warps, double rounds) {
+    const struct chain *chain = blocking->chain;
     // With one round the slowest tile sets the pace, and that is one at a wall.
     double at_walls =
         (double)volume(blocking->shape.patch) * (chain->edge_work - chain->work) * (rounds > 1 ? 0.1 : 0.5);
@@ -35,9 +28,21 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * cost->shared_cycles);
     double latency = cost->latency + 70.0 * cost->barriers;
     double waiting = rounds * (latency + fmax(instructions, 4.0 * chain->work));
-    double step_cycles = fmax(busy, waiting) + 0.4 * fmin(busy, rounds * latency + warps * cost->shared_cycles);
+    return fmax(busy, waiting) + 0.4 * fmin(busy, rounds * latency + warps * cost->shared_cycles);
+}
 
-    double compute = blocking->shape.depth * step_cycles / target->hertz;
+int tile_unroll(const struct blocking *blocking) {
+    int work = blocking->chain->work;
+    return work > 60 ? 1 : volume(blocking->shape.patch) * work < 100 ? 4 : 2;
+}
+
+static double pass_seconds(const struct problem *problem, const struct blocking *blocking,
+                           const struct team_cost *cost) {
+    const struct target *target = &problem->plan->target;
+    int64_t blocks = block_count(blocking), each = ceil_div(blocks, target->processors);
+    double rounds = (double)ceil_div(each, blocking->blocks_per_processor),
+           warps = (double)each * blocking->threads / WARP;
+    double compute = blocking->shape.depth * tile_step_cycles(blocking, cost, warps, rounds) / target->hertz;
     double memory = memory_seconds(problem->plan, traffic_bytes(problem, blocking)) *
                     (blocking->grain == 1 && blocking->shape.patch[AXIS_X] > 1 ? 1.4 : 1);
     bool overlaps = rounds > 1 && blocking->blocks_per_processor > 1;
@@ -50,11 +55,8 @@ static void try_shape(const struct problem *problem, struct shape shape, struct 
         (volume(shape.patch) > 128 || volume(shape.patch) * problem->chain->work > MOST_UNROLLED_WORK))
         return;
     struct choices depths = depth_choices(problem, 1024);
-    struct blocking candidate = {.shape = shape,
-                                 .chain = problem->chain,
-                                 .unroll = problem->chain->work > 60                          ? 1
-                                           : volume(shape.patch) * problem->chain->work < 100 ? 4
-                                                                                              : 2};
+    struct blocking candidate = {.shape = shape, .chain = problem->chain};
+    candidate.unroll = tile_unroll(&candidate);
     struct team_cost cost;
     if (!plan_team(problem, &candidate, -1, &cost)) return;
     for (int i = 0; i < depths.count; i++) {
@@ -68,10 +70,10 @@ static void try_shape(const struct problem *problem, struct shape shape, struct 
 }
 
 const char *choose_tiles(const struct problem *problem, struct blocking *best) {
-    const struct shape *forced = &problem->forced;
     int rank = problem->plan->module->rank;
-    struct choices choices[2 * AXES] = {CHOICES(1), CHOICES(1), CHOICES(1, 2, 4, 8, 16, 32),
-                                        CHOICES(1), CHOICES(1), CHOICES(32, 64, 128, 256)};
+    struct shape_search search = {.choices = {CHOICES(1), CHOICES(1), CHOICES(1, 2, 4, 8, 16, 32), CHOICES(1),
+                                              CHOICES(1), CHOICES(32, 64, 128, 256)}};
+    struct choices *choices = search.choices;
     if (rank == 2) {
         choices[AXIS_Z] = CHOICES(1, 2, 3, 4, 6, 8, 10, 12, 14, 16);
         choices[AXIS_X] = CHOICES(1, 2, 4);
@@ -82,25 +84,12 @@ const char *choose_tiles(const struct problem *problem, struct blocking *best) {
         choices[AXES + AXIS_Z] = choices[AXES + AXIS_Y] = CHOICES(2, 4, 8);
         choices[AXES + AXIS_X] = CHOICES(4, 8, 16);
     }
-    for (int axis = 0; axis < AXES; axis++) {
-        choices[axis] = choices_or(forced->patch[axis], choices[axis]);
-        choices[AXES + axis] = choices_or(forced->team[axis], choices[AXES + axis]);
-    }
-    int picks[2 * AXES] = {0};
-    do {
-        struct shape shape = {.schedule = SCHEDULE_TILES};
-        for (int axis = 0; axis < AXES; axis++) {
-            shape.patch[axis] = choices[axis].at[picks[axis]];
-            shape.team[axis] = choices[AXES + axis].at[picks[AXES + axis]];
-        }
-        try_shape(problem, shape, best);
-    } while (next_combination(choices, picks, 2 * AXES));
+    for (struct shape shape = {SCHEDULE_TILES}; next_shape(problem, &search, &shape);) try_shape(problem, shape, best);
     if (!best->chain) return why_no_team(problem);
     finish_team(problem, best, -1);
 
     // More resident blocks than there are tiles would only cost registers.
-    int64_t blocks = ceil_div(tile_count(best), best->threads / best->team_size);
     best->blocks_per_processor =
-        (int)min_i64(best->blocks_per_processor, ceil_div(blocks, problem->plan->target.processors));
+        (int)min_i64(best->blocks_per_processor, ceil_div(block_count(best), problem->plan->target.processors));
     return NULL;
 }

@@ -27,6 +27,19 @@ bool next_combination(const struct choices *choices, int *picks, int count) {
     return false;
 }
 
+bool next_shape(const struct problem *problem, struct shape_search *search, struct shape *shape) {
+    for (int axis = 0; axis < AXES && !search->has_begun; axis++) {
+        search->choices[axis] = choices_or(problem->forced.patch[axis], search->choices[axis]);
+        search->choices[AXES + axis] = choices_or(problem->forced.team[axis], search->choices[AXES + axis]);
+    }
+    if (search->has_begun && !next_combination(search->choices, search->picks, 2 * AXES)) return false;
+    for (int axis = 0; axis < AXES; axis++) {
+        shape->patch[axis] = search->choices[axis].at[search->picks[axis]];
+        shape->team[axis] = search->choices[AXES + axis].at[search->picks[AXES + axis]];
+    }
+    return search->has_begun = true;
+}
+
 struct overhang {
     int64_t halo[SIDES];   // What a tile loses on each side.
     int64_t margin[SIDES]; // What the first and last tile cover beyond the grid.

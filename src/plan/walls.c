@@ -11,6 +11,10 @@ static const int here[AXES];
 
 static bool mirrors(const struct side *side) { return has_wall(side) && side->rule != RULE_CONSTANT; }
 
+bool is_mirrored(const struct variable *field, int axis) {
+    return mirrors(&field->sides[axis][LOW]) || mirrors(&field->sides[axis][HIGH]);
+}
+
 // The index that is `distance` after the grid's first cell, or after its end.
 static const struct node *from_wall(struct graph *graph, int axis, int side, int64_t distance) {
     const struct node *offset = node_integer(graph, GSTEP_I64, distance);
@@ -73,7 +77,7 @@ static void place_node(const struct chain_request *request, struct chain *chain,
     if (is_field_value(node)) {
         const struct variable *field = variable_of(request->module, node);
         for (int axis = 0; axis < AXES; axis++) {
-            if (!mirrors(&field->sides[axis][LOW]) && !mirrors(&field->sides[axis][HIGH])) continue;
+            if (!is_mirrored(field, axis)) continue;
             placement->cone.high[axis] = max_i64(-placement->cone.low[axis], placement->cone.high[axis]);
             placement->cone.low[axis] = -placement->cone.high[axis];
         }
@@ -103,16 +107,16 @@ static const struct node *rewrite(const struct chain_request *request, const str
     return graph_add(request->graph, changed);
 }
 
-const char *remove_rules(const struct chain_request *request, struct chain *chain, struct map *rewritten) {
+const char *remove_rules(const struct chain_request *request, const node_list *roots, struct chain *chain,
+                         struct map *rewritten) {
     struct arena *arena = request->graph->arena;
     struct walk walk = {.arena = arena, .is_leaf = is_same_in_every_cell};
-    EACH(assignment, request->segment->assignments) walk_add(&walk, assignment->value);
+    EACH(root, *roots) walk_add(&walk, *root);
     struct placement *placements = NEW(arena, struct placement, walk.order.count);
     if (!placements) return "memory ran out";
 
     chain->reach.reached = chain->growth.reached = chain->margin.reached = true;
-    EACH(assignment, request->segment->assignments)
-        placements[walk_place(&walk, assignment->value)].cone.reached = is_cellwise(assignment->value);
+    EACH(root, *roots) placements[walk_place(&walk, *root)].cone.reached = true;
     for (int i = walk.order.count - 1; i >= 0; i--) {
         const struct node *node = walk.order.at[i];
         if (!placements[i].cone.reached) continue;
@@ -129,8 +133,10 @@ const char *remove_rules(const struct chain_request *request, struct chain *chai
             reach_include(&below->outside, &placements[i].outside, node->offset);
         }
     }
-    for (int axis = 0; axis < AXES; axis++)
+    for (int axis = 0; axis < AXES; axis++) {
         if (chain->reach.high[axis] - chain->reach.low[axis] > LONGEST_REACH) return "a step reads cells too far away";
+        discount_guarded_reads(request, &walk, roots, axis, chain);
+    }
 
     for (int i = 0; i < walk.order.count && !graph_failed(request->graph); i++)
         if (placements[i].cone.reached)

@@ -50,7 +50,8 @@ SHAPES = {
         "patch=1x4x4,team=2x16x16",
     ],
 }
-SCHEDULES = {"cpu": ["pipeline", "wavefront"], "opencl": ["tiles", "stream"], "cuda": ["tiles", "stream"]}
+SHAPES |= {("resident", rank): SHAPES["tiles", rank] for rank in (1, 2, 3)}
+SCHEDULES = {"cpu": ["pipeline", "wavefront"], "opencl": ["tiles", "stream"], "cuda": ["tiles", "stream", "resident"]}
 
 
 def covers(shape, sizes):
@@ -63,7 +64,7 @@ def choose_shape(case, program, device, schedule, steps, options):
     rng = random.Random(case.seed)
     depth, fallback = rng.randint(2, 5), (None, False)
     shapes = rng.sample(SHAPES[schedule, case.rank], len(SHAPES[schedule, case.rank]))
-    shapes.sort(key=lambda shape: schedule == "tiles" and covers(shape, case.shape))
+    shapes.sort(key=lambda shape: schedule in ("tiles", "resident") and covers(shape, case.shape))
     accepted = 0
     for text in [f"{schedule}:depth={d},{shape}" for shape in shapes for d in dict.fromkeys([depth, 2])] + [schedule]:
         try:
