@@ -84,7 +84,7 @@ static void spread_plain_pass(struct plan *plan, struct pass *pass) {
     }
     pass->seconds =
         cell_pass_seconds(plan, (double)plan->cells * bytes, work) + (reduces && !on_cpu ? GRID_BARRIER_SECONDS : 0);
-    int64_t runs = run_count(plan, pass), blocks = ceil_div(runs, plan->threads);
+    int64_t runs = run_count(plan, pass), blocks = on_cpu ? 0 : ceil_div(runs, plan->threads);
     pass->tasks = on_cpu        ? min_i64(ceil_div(runs * plan->run, CELLS_PER_TASK), MOST_TASKS)
                   : pass->tiled ? block_count(pass->tiled)
                                 : min_i64(blocks, (int64_t)SUMMING_BLOCKS_PER_PROCESSOR * plan->target.processors);
