@@ -72,6 +72,7 @@ def nearby_odd(case: Case) -> Case:
 
 
 def shortened(case: Case, updates: float) -> Case:
-    """With fewer steps, if it has more than so many cell updates. It still ends on a report if it reaches one."""
-    steps, period = max(2, int(min(updates / math.prod(case.shape), case.steps))), math.lcm(2, case.workload.every)
+    """With fewer steps, if it has more than so many cell updates in all its arrays. It ends on a report if it can."""
+    cells = math.prod(case.shape) * len(case.workload.names)
+    steps, period = max(2, int(min(updates / cells, case.steps))), math.lcm(2, case.workload.every)
     return case if steps >= case.steps else dataclasses.replace(case, steps=steps - steps % period or steps)

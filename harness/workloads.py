@@ -55,14 +55,15 @@ def reagents(case: Case, rng: Random) -> Named:
     return {"u": noise(case, rng), "v": noise(case, rng) / 2}
 
 
+def react(u: Array, v: Array, around_u: Array, around_v: Array) -> State:
+    uvv = u * v * v
+    return u + (0.16 * (around_u - 4 * u) - uvv + 0.06 * (1 - u)), v + (0.08 * (around_v - 4 * v) + uvv - 0.122 * v)
+
+
 @workload("u v", inputs=reagents)
 def gray_scott(lib: Lib, s: State) -> State:
     u, v = s
-    uvv = u * v * v
-    return (
-        u + (0.16 * (cross2(lib.around(u, TORUS)) - 4 * u) - uvv + 0.06 * (1 - u)),
-        v + (0.08 * (cross2(lib.around(v, TORUS)) - 4 * v) + uvv - 0.122 * v),
-    )
+    return react(u, v, cross2(lib.around(u, TORUS)), cross2(lib.around(v, TORUS)))
 
 
 @workload("ex ey hz")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bench.contender import Spellings
-from bench.peers import by_hand, with_jax, with_numpy, with_torch
+from bench.peers import by_hand, with_devito, with_jax, with_numba, with_numpy, with_pystencils, with_torch
 from harness.case import Case
 
 
@@ -13,9 +13,7 @@ from harness.case import Case
 class Peer:
     spellings: Callable[[Case, str], Spellings]  # For a device; empty if the peer has no form of the case.
     module: str  # That it needs.
-    updates: float = (
-        math.inf
-    )  # The most cell updates in a run. A peer's time for a step does not depend on their count.
+    updates: float = math.inf  # The most in a run. Peers make one pass for each step, so a shorter run times as well.
 
 
 PEERS = {
@@ -26,7 +24,10 @@ PEERS = {
     },
     "cpu": {
         "numpy": Peer(with_numpy.numpy_loop, "numpy", 5e7),
+        "numba": Peer(with_numba.numba_loops, "numba", 4e9),
         "jax": Peer(with_jax.jax_loop, "jax", 2e9),
         "openmp": Peer(by_hand.openmp, "numpy", 4e9),
+        "devito": Peer(with_devito.devito_operator, "devito", 4e9),
+        "pystencils": Peer(with_pystencils.pystencils_kernels, "pystencils", 4e9),
     },
 }

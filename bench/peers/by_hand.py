@@ -2,85 +2,87 @@
 
 import ctypes
 import math
-import os
 import re
 import subprocess
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from bench.contender import Contender, Spellings
+from bench.peers.host import staggered, thread_counts
 from harness.case import Case, Named
 from harness.library import Array
-from harness.workloads import wave3d
+from harness.workloads import cg2d, life, wave3d
 
 HERE = Path(__file__).parent
-STAGGER_BYTES = 64 * 1111
 C_TYPES = {"float32": "float", "float64": "double", "uint8": "unsigned char"}
 
 
 def is_written(case: Case) -> bool:
-    return case.program in re.findall(r"defined (\w+)", (HERE / "cells.h").read_text())
+    return case.step is cg2d or case.program in re.findall(r"defined (\w+)", (HERE / "cells.h").read_text())
 
 
-def first_field(case: Case, buffer: Array) -> Named:
-    name = case.workload.names[0]
-    return case.named(tuple(buffer[: case.workload.names.count(name)]))
-
-
-def thread_counts(case: Case) -> list[int]:
-    """One thread can win on a small grid, and some of them on a large machine."""
-    most = len(os.sched_getaffinity(0))
-    return sorted({1, max(1, most // 4), max(1, most // 2), most}) if math.prod(case.shape) < 2 * 10**6 else [most]
-
-
-def definitions(case: Case) -> dict[str, object]:
+def source(case: Case, file_name: str, **more: object) -> str:
     sizes = {1: (1, 1, *case.shape), 2: (case.shape[0], 1, case.shape[-1]), 3: case.shape}[len(case.shape)]
-    return {case.program: 1, "T": C_TYPES[case.dtype], "NZ": sizes[0], "NY": sizes[1], "NX": sizes[2]}
+    macros = {case.program: 1, "T": C_TYPES[case.dtype], "NZ": sizes[0], "NY": sizes[1], "NX": sizes[2]} | more
+    return "".join(f"#define {name} {value}\n" for name, value in macros.items()) + (HERE / file_name).read_text()
 
 
-def both_buffers(case: Case) -> Array:
-    buffers = np.stack([np.stack(case.start())] * 2)
+def first_buffers(case: Case) -> list[Array]:
+    """The two copies of the state that steps go back and forth between; or the arguments in cg.c."""
+    if case.step is cg2d:
+        x, r, p, rr = case.start()
+        return [x, r, p, p.copy(), np.pad(rr[None], (0, 2 * case.steps))]
+    state = np.stack(case.start())
+    other = state.copy()
     if case.step is wave3d:
-        buffers[1, 0] = buffers[0, 1]
-    return buffers
+        other[0] = state[1]
+    return [state, other]
+
+
+def result(case: Case, buffers: list[Array]) -> Named:
+    if case.step is cg2d:
+        return {"x": buffers[0]}
+    names = case.workload.names
+    return case.named(tuple(buffers[case.steps % 2][: names.count(names[0])]))
 
 
 def openmp(case: Case, device: str) -> Spellings:
     if not is_written(case):
         return {}
     with tempfile.TemporaryDirectory() as directory:
-        flags = [
-            "-O3",
-            "-march=native",
-            "-fopenmp",
-            "-shared",
-            "-fPIC",
-            *(f"-D{name}={value}" for name, value in definitions(case).items()),
-        ]
+        flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC", f"-I{HERE}"]
         if "avx512" in Path("/proc/cpuinfo").read_text():
             flags.append("-mprefer-vector-width=512")
-        subprocess.run(["cc", *flags, str(HERE / "openmp.c"), "-o", f"{directory}/peer.so"], check=True)
+        text = source(case, "cg.c" if case.step is cg2d else "openmp.c")
+        subprocess.run(["cc", *flags, "-xc", "-", "-o", f"{directory}/peer.so"], input=text, text=True, check=True)
         library = ctypes.CDLL(f"{directory}/peer.so")
-    start = both_buffers(case)
-    # Aligned, with room around them, and staggered so that they do not compete for the same cache sets.
-    memory = np.zeros(start.nbytes + 3 * STAGGER_BYTES, np.uint8)
-    offsets = [-memory.ctypes.data % 64 + (1 + i) * STAGGER_BYTES + i * (start[0].nbytes // 64 * 64) for i in range(2)]
-    buffers = [
-        memory[offset : offset + start[0].nbytes].view(start.dtype).reshape(start[0].shape) for offset in offsets
-    ]
+    start = first_buffers(case)
+    buffers = staggered(start)
     pointers = [ctypes.c_void_p(buffer.ctypes.data) for buffer in buffers]
 
     def contender(threads: int) -> Contender:
         return Contender(
             lambda: library.run(*pointers, case.steps, threads),
-            lambda: first_field(case, buffers[case.steps % 2]),
+            lambda: result(case, buffers),
             lambda: list(map(np.copyto, buffers, start)),
         )
 
     return {f"{threads} threads": partial(contender, threads) for threads in thread_counts(case)}
+
+
+def launches(case: Case, vector: int) -> list[tuple[str, int, int]]:
+    """The source, the threads of a block and the cells of a thread."""
+    if case.step is cg2d:
+        return [("cg.cu", threads, cells) for threads in (256, 512, 1024) for cells in (1, 2, 4, 8)]
+    ways = [("one_step.cu", vector)]
+    if case.step is life and vector == 16:
+        ways.append(("life.cu", vector))
+    if case.step is wave3d and case.shape[1] % 32 == 0 and case.shape[2] % 32 == 0:
+        ways += [("march.cu", vector * length) for length in (16, 32, 64) if case.shape[0] % length == 0]
+    return [(file_name, threads, cells) for file_name, cells in ways for threads in (128, 256)]
 
 
 def cuda_graph(case: Case, device: str) -> Spellings:
@@ -88,34 +90,40 @@ def cuda_graph(case: Case, device: str) -> Spellings:
         return {}
     import cupy
 
-    start = cupy.asarray(both_buffers(case))
-    buffers, stream = start.copy(), cupy.cuda.Stream(non_blocking=True)
-    cells_per_thread = math.gcd(case.shape[-1], 16 // start.itemsize)
-    macros = "".join(
-        f"#define {name} {value}\n" for name, value in (definitions(case) | {"RUN": cells_per_thread}).items()
-    )
-    kernel = cupy.RawKernel(macros + (HERE / "one_step.cu").read_text(), "step", (f"-I{HERE}",))
-    kernel.compile()
+    start = [cupy.asarray(buffer) for buffer in first_buffers(case)]
+    buffers, stream = [buffer.copy() for buffer in start], cupy.cuda.Stream(non_blocking=True)
+    vector = math.gcd(case.shape[-1], 16 // start[0].itemsize)
+
+    @cache
+    def kernels(file_name: str) -> list[Array]:
+        module = cupy.RawModule(code=source(case, file_name, RUN=vector), options=(f"-I{HERE}",))
+        return [module.get_function(name) for name in (("first", "second") if case.step is cg2d else ("step",))]
+
+    def arguments(step: int) -> tuple[Array, ...]:
+        if case.step is cg2d:
+            return *buffers[:2], buffers[2 + step % 2], buffers[3 - step % 2], buffers[4], np.int32(step)
+        return buffers[step % 2], buffers[1 - step % 2]
 
     def reset() -> None:
-        buffers[...] = start
+        for buffer, values in zip(buffers, start):
+            buffer[...] = values
         cupy.cuda.runtime.deviceSynchronize()
 
-    def contender(threads: int) -> Contender:
+    def contender(file_name: str, threads: int, cells: int) -> Contender:
+        compiled = kernels(file_name)
         with stream:
             stream.begin_capture()
             for step in range(case.steps):
-                kernel(
-                    (-(-math.prod(case.shape) // (cells_per_thread * threads)),),
-                    (threads,),
-                    (buffers[step % 2], buffers[1 - step % 2]),
-                )
+                for kernel in compiled:
+                    kernel((-(-math.prod(case.shape) // (cells * threads)),), (threads,), arguments(step))
             graph = stream.end_capture()
 
         def run() -> None:
             graph.launch(stream)
             stream.synchronize()
 
-        return Contender(run, lambda: first_field(case, buffers[case.steps % 2].get()), reset)
+        return Contender(run, lambda: result(case, [buffer.get() for buffer in buffers]), reset)
 
-    return {f"{threads} threads": partial(contender, threads) for threads in (128, 256)}
+    return {
+        "{}, {} threads of {} cells".format(*launch): partial(contender, *launch) for launch in launches(case, vector)
+    }
