@@ -214,17 +214,38 @@ static void skip_space(struct lexer *lexer) {
     }
 }
 
-static int indentation(const struct lexer *lexer) {
-    const char *c = lexer->next;
-    if (!*c) return 0;
+static int indentation(const struct lexer *lexer, const char *place, int tab_width) {
+    if (!*place) return 0;
+    const char *c = place;
     while (c > lexer->source->text && (c[-1] == ' ' || c[-1] == '\t')) c--;
     int width = 0;
-    for (; c < lexer->next; c++) width = *c == '\t' ? (width / TAB_WIDTH + 1) * TAB_WIDTH : width + 1;
+    for (; c < place; c++) width = *c == '\t' ? (width / tab_width + 1) * tab_width : width + 1;
     return width;
 }
 
-static int current_indent(const struct lexer *lexer) {
-    return lexer->indents.count ? lexer->indents.at[lexer->indents.count - 1] : 0;
+// 1, 0 or -1 as a line of this width is indented more or less than the open block. `indents` holds the place of each
+// block's first token.
+static int compare_with_block(const struct lexer *lexer, int width, int tab_width) {
+    int count = lexer->indents.count;
+    int block = count ? indentation(lexer, lexer->source->text + lexer->indents.at[count - 1], tab_width) : 0;
+    return (width > block) - (width < block);
+}
+
+// As in Python, a line's block must not depend on how wide an editor shows a tab.
+static gstep_status read_indentation(struct lexer *lexer, struct token *token) {
+    int wide = indentation(lexer, lexer->next, TAB_WIDTH), narrow = indentation(lexer, lexer->next, 1), order;
+    for (;; lexer->indents.count--, lexer->pending_dedents++) {
+        if ((order = compare_with_block(lexer, wide, TAB_WIDTH)) != compare_with_block(lexer, narrow, 1))
+            return fail(lexer, lexer->next,
+                        "this line's block depends on the width of a tab\nIndent with tabs or with spaces, not both.");
+        if (order >= 0) break;
+    }
+    if (!order) return GSTEP_OK;
+    if (lexer->pending_dedents)
+        return fail(lexer, lexer->next, "this indentation matches no outer block\nLine it up with a line above.");
+    token->kind = TOKEN_INDENT;
+    PUSH(lexer->arena, lexer->indents, token->at);
+    return GSTEP_OK;
 }
 
 static gstep_status read_token(struct lexer *lexer, struct token *token) {
@@ -232,16 +253,9 @@ static gstep_status read_token(struct lexer *lexer, struct token *token) {
     char first = *lexer->next;
     *token = (struct token){.kind = TOKEN_END, .at = (int)(lexer->next - lexer->source->text)};
     if (!lexer->in_line) {
-        int width = indentation(lexer);
         lexer->in_line = first;
-        if (width > current_indent(lexer)) {
-            token->kind = TOKEN_INDENT;
-            PUSH(lexer->arena, lexer->indents, width);
-            return GSTEP_OK;
-        }
-        for (; width < current_indent(lexer); lexer->indents.count--) lexer->pending_dedents++;
-        if (width != current_indent(lexer))
-            return fail(lexer, lexer->next, "this indentation matches no outer block\nLine it up with a line above.");
+        TRY(read_indentation(lexer, token));
+        if (token->kind == TOKEN_INDENT) return GSTEP_OK;
     }
     if (lexer->pending_dedents) {
         lexer->pending_dedents--;
