@@ -1,5 +1,6 @@
 # The build is CMake's; this file installs what is missing and calls it.
 BUILD ?= build
+PREFIX ?= /usr/local
 VENV := build/venv
 PYTHON ?= $(VENV)/bin/python
 PACKAGES := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/installed)
@@ -8,15 +9,19 @@ PYTEST_OPTIONS ?= -n auto
 MAKEFLAGS += --no-print-directory
 export GRIDSTEP_BUILD = $(BUILD)
 
-.PHONY: all demo test bench lint clean
+.PHONY: all install demo test bench lint clean
 
 all:
 	@scripts/setup build
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
 	@cmake --build $(BUILD) --parallel $$(nproc)
 
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
 demo: all
-	$(BUILD)/gridstep run examples/spots.gstep --shape 512x512 --steps 20000 -o out/demo/
+	$(BUILD)/gridstep run examples/spots.gstep --shape 384x384 --steps 30000 $$([ -t 2 ] && echo --watch v) \
+	    -o out/demo/ -o mass=out/demo/mass.png -o v=out/demo/spots.png -o v=out/demo/spots.gif
 
 test:
 	@scripts/setup build test

@@ -1,11 +1,12 @@
 // `gridstep apply`
+#include "files/format.h"
 #include "inputs.h"
-#include "outputs.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_INPUTS = 63, PRINTED_ELEMENTS = 1 << 12 };
+enum { MOST_INPUTS = 63 };
 
 struct application {
     gstep_device *device;
@@ -15,8 +16,9 @@ struct application {
     bool is_argument[MOST_INPUTS];
     int count, main_input;
     gstep_operator *chain;
-    gstep_array *result;
-    struct draft draft;
+    gstep_array *made; // NULL with --steps, which changes the input in place.
+    struct result result;
+    struct target target;
 };
 
 static int find_input(const struct application *a, const char *name) {
@@ -25,27 +27,17 @@ static int find_input(const struct application *a, const char *name) {
     return i;
 }
 
-// The narrowest type that holds the file's values.
-static gstep_type type_for(struct element element, gstep_type real) {
-    if (element.kind == 'f') return real ? real : element.size == 8 ? GSTEP_F64 : GSTEP_F32;
-    if (element.kind == 'b') return GSTEP_BOOL;
-    if (element.kind == 'u' && element.size == 1) return GSTEP_U8;
-    if (element.kind == 'u' && element.size == 4) return GSTEP_U32;
-    return element.size == 8 ? GSTEP_I64 : GSTEP_I32;
-}
-
-static exit_status open_named(struct application *a, char *word) {
-    char *equals = strchr(word, '=');
-    if (!equals) return REFUSE("`%s` has no name; write NAME=FILE or NAME=NUMBER", word);
+static exit_status open_named(struct application *a, char *word, char decimal_mark) {
+    const char *text;
+    TRY(split_input(word, &text));
     if (a->count == MOST_INPUTS) return REFUSE("`apply` takes at most %d values; write a program", MOST_INPUTS);
-    *equals = '\0';
     if (find_input(a, word) >= 0) return REFUSE("`%s` is given twice; give it once", word);
     int i = a->count++;
     a->symbols[i] = (gstep_symbol){.name = word, .kind = GSTEP_FIELD};
     struct input *input = &a->inputs[i];
-    *input = (struct input){.symbol = &a->symbols[i], .text = equals + 1};
-    TRY(input_open(input));
-    if (input->file)
+    *input = (struct input){.symbol = &a->symbols[i], .text = text};
+    TRY(input_open(input, decimal_mark));
+    if (input->is_file)
         a->values[i] = gstep_array_argument(word, NULL);
     else if (input->is_integer)
         a->values[i] = gstep_integer_argument(word, (int64_t)input->number);
@@ -62,7 +54,7 @@ static exit_status parse_link(struct application *a, const char *text, const cha
     TRY(check(gstep_operator_parse(text, boundary, NULL, 0, link)));
     for (int position = 0; (name = gstep_operator_name(*link, position)); position++) {
         int i = find_input(a, name);
-        if (i >= 0 && (!a->inputs[i].file || (a->chain && i != a->main_input && strcmp(name, "x") != 0)))
+        if (i >= 0 && (!a->inputs[i].is_file || (a->chain && i != a->main_input && strcmp(name, "x") != 0)))
             others[count++] = a->values[i];
     }
     gstep_operator_release(*link);
@@ -95,75 +87,97 @@ static exit_status parse_chain(struct application *a, const struct options *opti
 
 static exit_status load_arrays(struct application *a, gstep_type real) {
     for (int i = 0; i < a->count; i++) {
-        const struct input *input = &a->inputs[i];
-        if (!input->file) continue;
-        TRY(input_allocate(input, a->device, type_for(input->header.element, real), &a->values[i].array));
-        TRY(npy_read_data(input->file, input->text, &input->header, a->values[i].array));
+        struct source *source = &a->inputs[i].source;
+        if (!a->inputs[i].is_file) continue;
+        gstep_layout layout =
+            source_layout(source, real && source->element.kind == 'f' ? real : source_narrowest_type(source));
+        TRY(check(gstep_array_create(a->device, &layout, &a->values[i].array)));
+        TRY(source_load(source, a->device, a->values[i].array));
+        source_close(source);
     }
     return EXIT_OK;
 }
 
-// With the fewest digits that read back as the same value.
-static void print_element(gstep_type type, const void *bytes) {
-    long double value = element_read(element_of(type), bytes);
-    char text[40];
-    for (int digits = type == GSTEP_F32 ? 6 : type == GSTEP_F64 ? 15 : 19; digits <= 19; digits++) {
-        snprintf(text, sizeof text, "%.*Lg", digits, value);
-        if ((type == GSTEP_F32 ? strtof(text, NULL) : strtod(text, NULL)) == value) break;
-    }
-    fputs(text, stdout);
-}
-
-static exit_status print_array(gstep_array *array) {
-    gstep_layout layout = gstep_array_layout(array);
-    size_t count = layout_count(&layout), row = layout.rank ? (size_t)layout.shape[layout.rank - 1] : 1;
-    int64_t chunk[PRINTED_ELEMENTS];
-    for (size_t i = 0; i < count; i++) {
-        if (i % PRINTED_ELEMENTS == 0)
-            TRY(check(gstep_array_read(array, i, count - i < PRINTED_ELEMENTS ? count - i : PRINTED_ELEMENTS, chunk)));
-        print_element(layout.type, (char *)chunk + i % PRINTED_ELEMENTS * gstep_type_size(layout.type));
-        putchar((i + 1) % row ? ' ' : '\n');
-    }
-    return EXIT_OK;
-}
-
-static exit_status evaluate(struct application *a, const struct options *options, gstep_report *report) {
+static exit_status evaluate(struct application *a, const struct options *options, gstep_report *report,
+                            double *seconds) {
     gstep_argument arguments[MOST_INPUTS];
     gstep_call call = {.arguments = arguments, .options = &options->run, .report = report};
     for (int i = 0; i < a->count; i++)
-        if (a->is_argument[i] && a->inputs[i].file) arguments[call.argument_count++] = a->values[i];
+        if (a->is_argument[i] && a->inputs[i].is_file) arguments[call.argument_count++] = a->values[i];
     gstep_array *input = a->values[a->main_input].array;
-    if (options->steps < 0) return check(gstep_apply_new(a->chain, input, &call, &a->result));
-    a->result = input;
-    a->values[a->main_input].array = NULL;
-    return check(gstep_iterate(a->chain, input, options->steps, &call));
+    gstep_array_release(a->made);
+    a->made = NULL;
+    double began = clock_seconds();
+    TRY(check(options->steps < 0 ? gstep_apply_new(a->chain, input, &call, &a->made)
+                                 : gstep_iterate(a->chain, input, options->steps, &call)));
+    *seconds = clock_seconds() - began;
+    return EXIT_OK;
+}
+
+static exit_status write_result(struct application *a, const char *part) {
+    struct target *target = &a->target;
+    struct result *result = &a->result;
+    result->part = part;
+    // Only a PNG file gives bytes in three or four planes, and they go back as they came.
+    const int64_t *shape = result->layout.shape;
+    result->is_list = target->format == &png_format && result->layout.rank == 3 && (shape[0] == 3 || shape[0] == 4) &&
+                      (result->layout.type == GSTEP_U8 || target->style->as_pixels);
+    struct range range = empty_range();
+    char nonfinite[SHAPE_BYTES];
+    TRY(range_extend(&range, result));
+    if (*nonfinite_text(&range, nonfinite)) complain("the result holds %s", nonfinite);
+    if (target->format->is_drawn) TRY(result_select_plane(result));
+    target->results = result, target->count = 1;
+    TRY(target_check(target));
+    catch_interrupts();
+    TRY(target_write(target));
+    return draft_commit(&target->draft);
+}
+
+static exit_status plan_output(struct application *a, const struct options *options, const char **part) {
+    char path[PATH_MAX];
+    const struct format *format;
+    TRY(parse_destination(options->outputs.at[0], path, part, &format));
+    if (format->add) return REFUSE("%s is a series of snapshots, which only `gridstep run` makes", path);
+    return target_plan(&a->target, format, path, &options->style);
 }
 
 static exit_status perform(const struct options *options, struct application *a) {
     if (options->outputs.count > 1) return REFUSE("`apply` has one result; give -o once");
     if (options->json && !options->outputs.count) return REFUSE("with --json, `apply` needs -o FILE.npy");
-    for (int i = 0; i < options->inputs.count; i++) TRY(open_named(a, options->inputs.at[i]));
+    const char *part = NULL;
+    if (options->outputs.count) TRY(plan_output(a, options, &part));
+    for (int i = 0; i < options->inputs.count; i++) TRY(open_named(a, options->inputs.at[i], options->decimal_mark));
     TRY(parse_chain(a, options));
-    if (options->outputs.count) TRY(output_plan_array(&a->draft, options->outputs.at[0]));
-    TRY(check(gstep_device_open(options->device, &a->device)));
+    TRY(check(gstep_device_open(chosen_device(options), &a->device)));
     TRY(load_arrays(a, options->run.real));
     gstep_report report;
-    TRY(evaluate(a, options, &report));
-    TRY(options->outputs.count ? output_write_array(&a->draft, a->result) : print_array(a->result));
-    if (options->json) print_json_report(a->device, &report);
+    double seconds;
+    TRY(evaluate(a, options, &report, &seconds));
+    a->result = result_of_array(gstep_operator_name(a->chain, 0), a->device,
+                                a->made ? a->made : a->values[a->main_input].array);
+    TRY(options->outputs.count ? write_result(a, part) : table_print(&a->result));
+    if (!options->json) return EXIT_OK;
+    // The library does not time a single launch, so a second one, which has nothing to compile, is timed here.
+    if (report.run_seconds == 0) TRY(evaluate(a, options, &(gstep_report){0}, &report.run_seconds));
+    report.compile_seconds = fmax(seconds - report.run_seconds, 0);
+    print_json_report(a->device, &report);
     return EXIT_OK;
 }
 
 exit_status apply_command(const struct options *options) {
-    struct application a = {0};
-    exit_status status = perform(options, &a);
-    draft_discard(&a.draft);
-    for (int i = 0; i < a.count; i++) {
-        if (a.inputs[i].file) fclose(a.inputs[i].file);
-        gstep_array_release(a.values[i].array);
+    struct application *a = calloc(1, sizeof *a);
+    if (!a) return OUT_OF_MEMORY();
+    exit_status status = perform(options, a);
+    target_close(&a->target);
+    for (int i = 0; i < a->count; i++) {
+        source_close(&a->inputs[i].source);
+        gstep_array_release(a->values[i].array);
     }
-    gstep_array_release(a.result);
-    gstep_operator_release(a.chain);
-    gstep_device_release(a.device);
+    result_free(&a->result);
+    gstep_array_release(a->made);
+    gstep_operator_release(a->chain);
+    gstep_device_release(a->device);
+    free(a);
     return status;
 }

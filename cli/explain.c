@@ -1,6 +1,8 @@
 // `gridstep explain`
 #include "cli.h"
 
+#include <stdlib.h>
+
 static void print_json(const gstep_explanation *explanation, bool with_source) {
     printf("{\"schedule\": \"%s\", \"depth\": %d, \"tiles\": %lld", explanation->schedule, explanation->depth,
            (long long)explanation->tiles);
@@ -21,12 +23,15 @@ static void print_text(const gstep_explanation *explanation, bool with_source) {
 
 exit_status explain_command(const struct options *options) {
     if (!options->run.axes) return REFUSE("`explain` needs the grid's shape, as in --shape 256x512");
+    char *text;
     gstep_program *program;
-    TRY(load_program(options->subject, &program));
-    gstep_explanation explanation;
-    exit_status status = check(gstep_explain(program, options->device, &options->run, options->steps, &explanation));
+    gstep_explanation explanation = {0};
+    exit_status status = load_program(options->subject, &text, &program);
+    if (!status)
+        status = check(gstep_explain(program, chosen_device(options), &options->run, options->steps, &explanation));
     if (!status) (options->json ? print_json : print_text)(&explanation, options->source);
     gstep_explanation_free(&explanation);
     gstep_program_release(program);
+    free(text);
     return status;
 }

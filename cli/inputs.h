@@ -1,32 +1,30 @@
-// The NAME=FILE and NAME=NUMBER arguments of a run.
+// The NAME=FILE and NAME=NUMBER arguments.
 #pragma once
-#include "npy.h"
+#include "files/source.h"
 
 struct input {
     const gstep_symbol *symbol;
     const char *text; // After the `=`.
-    FILE *file;       // NULL for a number.
-    struct npy_header header;
+    bool is_file;
+    struct source source;
     long double number;
     bool is_integer; // As it is written.
 };
 
 struct inputs {
     struct input *at;
-    gstep_binding *bindings;
-    int count, binding_count;
+    int count;
 };
 
-// Reads the number, or opens the file and reads its header. The symbol and the text must be set.
-exit_status input_open(struct input *input);
-exit_status input_allocate(const struct input *input, gstep_device *device, gstep_type type, gstep_array **out);
+// Cuts the word at its `=`, and sets `*text` to what follows.
+exit_status split_input(char *word, const char **text);
+// Reads the number, or opens the file. The symbol and the text must be set; a field of no axes takes any shape.
+exit_status input_open(struct input *input, char decimal_mark);
 
-// Opens the files and reads their headers. The caller calls inputs_close() even if this fails.
-exit_status inputs_open(const gstep_program *program, struct words words, struct inputs *inputs);
-// f64 if any file for a `real` array holds f64, so that no digits are lost.
+// Finds each word's symbol, and opens nothing. The caller calls inputs_close() even if this fails.
+exit_status inputs_name(const gstep_program *program, struct words words, struct inputs *inputs);
+// f64 if any file for a `real` array holds f64 or text, so that no digits are lost.
 gstep_type inputs_real(const struct inputs *inputs);
-exit_status inputs_allocate(struct inputs *inputs, gstep_device *device, gstep_type real);
-exit_status inputs_load(const struct inputs *inputs, gstep_simulation *simulation);
+// Gives the value to a simulation, in which a file's array has been bound, and closes the file.
+exit_status input_load(struct input *input, const gstep_device *device, gstep_simulation *simulation);
 void inputs_close(struct inputs *inputs);
-
-size_t layout_count(const gstep_layout *layout);

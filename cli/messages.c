@@ -2,19 +2,42 @@
 #include "cli.h"
 
 #include <stdarg.h>
+#include <string.h>
+
+atomic_int complaint_count;
+static bool has_status_line; // Guarded by the stream's lock, since snapshots are written on another thread.
+
+void show_status_line(const char *text) {
+    flockfile(stderr);
+    if (*text || has_status_line) fprintf(stderr, "\r%s\033[K", text);
+    has_status_line = *text;
+    funlockfile(stderr);
+}
 
 void complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    flockfile(stderr);
+    show_status_line("");
+    complaint_count++;
     fputs("gridstep: ", stderr);
-    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): misreported for a file that two targets build.
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
+    funlockfile(stderr);
+    va_end(arguments);
+}
+
+void append(char *text, size_t capacity, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = strlen(text);
+    vsnprintf(text + length, capacity - length, format, arguments);
     va_end(arguments);
 }
 
 exit_status check(gstep_status status) {
     if (!status) return EXIT_OK;
+    show_status_line("");
     // Editors look for "file:line:column" at the start of a line.
     if (status == GSTEP_ERROR_SOURCE || status == GSTEP_ERROR_NONFINITE)
         fprintf(stderr, "%s\n", gstep_last_error());

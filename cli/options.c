@@ -1,74 +1,15 @@
-// The command line, and the program that it names.
-#include "cli.h"
+// The command line.
+#include "grammar.h"
+#include "pictures/colours.h"
 
 #include <errno.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum {
-    STEPS = 256,
-    SHAPE,
-    REAL,
-    DEVICE,
-    TARGET,
-    SCHEDULE,
-    THREADS,
-    STRICT,
-    FLUSH,
-    SEED,
-    STOP_AT_NONFINITE,
-    JSON,
-    SOURCE,
-    THEN,
-    BOUNDARY,
-    REQUESTS,
-    SECONDS
-};
-enum { MOST_PROGRAM_BYTES = 1 << 20 };
-
-static const struct option long_options[] = {
-    {"steps", required_argument, NULL, STEPS},
-    {"shape", required_argument, NULL, SHAPE},
-    {"real", required_argument, NULL, REAL},
-    {"device", required_argument, NULL, DEVICE},
-    {"target", required_argument, NULL, TARGET},
-    {"schedule", required_argument, NULL, SCHEDULE},
-    {"threads", required_argument, NULL, THREADS},
-    {"strict", no_argument, NULL, STRICT},
-    {"flush", no_argument, NULL, FLUSH},
-    {"seed", required_argument, NULL, SEED},
-    {"stop-at-nonfinite", no_argument, NULL, STOP_AT_NONFINITE},
-    {"output", required_argument, NULL, 'o'},
-    {"json", no_argument, NULL, JSON},
-    {"source", no_argument, NULL, SOURCE},
-    {"then", required_argument, NULL, THEN},
-    {"boundary", required_argument, NULL, BOUNDARY},
-    {"requests", required_argument, NULL, REQUESTS},
-    {"seconds", required_argument, NULL, SECONDS},
-    {"help", no_argument, NULL, 'h'},
-    {0},
-};
-
-static int commands_taking(int option) {
-    switch (option) {
-    case JSON:
-    case 'h': return COMMAND_RUN | COMMAND_APPLY | COMMAND_EXPLAIN | COMMAND_DEVICES | COMMAND_SOAK;
-    case DEVICE:
-    case THREADS: return COMMAND_RUN | COMMAND_APPLY | COMMAND_EXPLAIN | COMMAND_SOAK;
-    case REQUESTS:
-    case SECONDS: return COMMAND_SOAK;
-    case TARGET:
-    case SOURCE: return COMMAND_EXPLAIN;
-    case THEN:
-    case BOUNDARY: return COMMAND_APPLY;
-    case STOP_AT_NONFINITE: return COMMAND_RUN;
-    case SHAPE: return COMMAND_RUN | COMMAND_EXPLAIN;
-    case 'o': return COMMAND_RUN | COMMAND_APPLY;
-    default: return COMMAND_RUN | COMMAND_APPLY | COMMAND_EXPLAIN;
-    }
-}
+enum { FIRST_LONG_OPTION = 256 }; // Above the letters that getopt returns.
 
 // Takes 1e6 too. Returns the end of the number, or NULL.
 static const char *read_count(const char *text, uint64_t most, uint64_t *count) {
@@ -101,78 +42,129 @@ static exit_status parse_shape(gstep_options *run) {
     return REFUSE("--shape takes one to three sizes, such as 256x512, not `%s`", optarg);
 }
 
-static exit_status apply_option(int option, struct options *options) {
+static exit_status parse_amount(const char *option, uint64_t least, uint64_t most, int64_t *amount) {
+    uint64_t count;
+    TRY(parse_count(option, least, most, &count));
+    *amount = (int64_t)count;
+    return EXIT_OK;
+}
+
+static exit_status parse_interval(struct options *options) {
+    char *unit;
+    double amount = strtod(optarg, &unit);
+    options->checkpoint_steps = 0;
+    if (!*unit) return parse_amount("--checkpoint-every", 1, INT64_MAX / 2, &options->checkpoint_steps);
+    options->checkpoint_seconds = amount * (!strcmp(unit, "s") + 60 * !strcmp(unit, "m") + 3600 * !strcmp(unit, "h"));
+    if (options->checkpoint_seconds > 0) return EXIT_OK;
+    return REFUSE("--checkpoint-every takes a number of steps, or a time such as 30s, 10m or 2h, not `%s`", optarg);
+}
+
+static exit_status parse_range(struct style *style) {
+    char *colon, *end = NULL;
+    style->low = strtod(optarg, &colon);
+    if (colon > optarg && *colon == ':') style->high = strtod(colon + 1, &end);
+    style->has_range =
+        end && end > colon + 1 && !*end && style->low < style->high && isfinite(style->low) && isfinite(style->high);
+    return style->has_range ? EXIT_OK : REFUSE("--range takes a low and a high value, such as -1:1, not `%s`", optarg);
+}
+
+static exit_status apply_option(enum option_id id, struct options *options) {
     gstep_options *run = &options->run;
-    uint64_t count = 0;
-    switch (option) {
-    case STEPS:
-        TRY(parse_count("--steps", 0, INT64_MAX / 2, &count));
-        options->steps = (int64_t)count;
+    int64_t threads;
+    switch (id) {
+    case OPTION_STEPS: return parse_amount("--steps", 0, INT64_MAX / 2, &options->steps);
+    case OPTION_EVERY: return parse_amount("--every", 1, INT64_MAX / 2, &options->every);
+    case OPTION_REQUESTS: return parse_amount("--requests", 1, INT64_C(1) << 48, &options->requests);
+    case OPTION_SECONDS: return parse_amount("--seconds", 1, INT32_MAX, &options->seconds);
+    case OPTION_THREADS:
+        TRY(parse_amount("--threads", 1, 4096, &threads));
+        run->threads = (int)threads;
         break;
-    case THREADS:
-        TRY(parse_count("--threads", 1, 4096, &count));
-        run->threads = (int)count;
-        break;
-    case REQUESTS:
-        TRY(parse_count("--requests", 1, INT64_C(1) << 48, &count));
-        options->requests = (int64_t)count;
-        break;
-    case SECONDS:
-        TRY(parse_count("--seconds", 1, INT32_MAX, &count));
-        options->seconds = (int64_t)count;
-        break;
-    case SEED: return parse_count("--seed", 0, UINT64_MAX, &run->seed);
-    case SHAPE: return parse_shape(run);
-    case REAL:
+    case OPTION_SEED: options->has_seed = true; return parse_count("--seed", 0, UINT64_MAX, &run->seed);
+    case OPTION_SHAPE: return parse_shape(run);
+    case OPTION_CHECKPOINT_EVERY: return parse_interval(options);
+    case OPTION_RANGE: return parse_range(&options->style);
+    case OPTION_CMAP: return find_colour_map(optarg, &options->style.colours);
+    case OPTION_REAL:
         run->real = !strcasecmp(optarg, "f32") ? GSTEP_F32 : !strcasecmp(optarg, "f64") ? GSTEP_F64 : GSTEP_REAL;
         return run->real ? EXIT_OK : REFUSE("--real takes f32 or f64, not `%s`", optarg);
-    case DEVICE:
-    case TARGET: options->device = options->devices.at[options->devices.count++] = optarg; break;
-    case SCHEDULE: run->schedule = optarg; break;
-    case STRICT: run->strict = true; break;
-    case FLUSH: run->flush = true; break;
-    case STOP_AT_NONFINITE: run->stop_at_nonfinite = true; break;
-    case JSON: options->json = true; break;
-    case SOURCE: options->source = true; break;
-    case THEN: options->links.at[options->links.count++] = optarg; break;
-    case BOUNDARY: options->boundary = optarg; break;
-    case 'o': options->outputs.at[options->outputs.count++] = optarg; break;
+    case OPTION_DECIMAL:
+        options->decimal_mark = !strcasecmp(optarg, "point") ? '.' : !strcasecmp(optarg, "comma") ? ',' : '\0';
+        return options->decimal_mark ? EXIT_OK : REFUSE("--decimal takes point or comma, not `%s`", optarg);
+    case OPTION_DEVICE:
+    case OPTION_TARGET: options->devices.at[options->devices.count++] = optarg; break;
+    case OPTION_THEN: options->links.at[options->links.count++] = optarg; break;
+    case OPTION_OUTPUT: options->outputs.at[options->outputs.count++] = optarg; break;
+    case OPTION_SCHEDULE: run->schedule = optarg; break;
+    case OPTION_BOUNDARY: options->boundary = optarg; break;
+    case OPTION_WATCH: options->watched = optarg; break;
+    case OPTION_CHECKPOINT: options->checkpoint = optarg; break;
+    case OPTION_RESUME: options->resume = optarg; break;
+    case OPTION_PIXELS: options->style.as_pixels = true; break;
+    case OPTION_STRICT: run->strict = true; break;
+    case OPTION_FLUSH: run->flush = true; break;
+    case OPTION_STOP_AT_NONFINITE: run->stop_at_nonfinite = true; break;
+    case OPTION_JSON: options->json = true; break;
+    case OPTION_SOURCE: options->source = true; break;
     default: options->help = true;
     }
     return EXIT_OK;
 }
 
-exit_status parse_options(enum command command, int count, char **arguments, struct options *options) {
+static exit_status refuse_option(const struct command *command, const char *word) {
+    if (optopt >= FIRST_LONG_OPTION)
+        return REFUSE("--%s takes no value", option_forms[optopt - FIRST_LONG_OPTION].name);
+    if (optopt && command->bit == COMMAND_APPLY)
+        return REFUSE("there is no option -%c; put an expression that starts with `-` in parentheses", optopt);
+    if (optopt) return REFUSE("there is no option -%c; `gridstep %s --help` lists the options", optopt, command->name);
+    char typed[64];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    struct guess guess = {.typed = typed};
+    for (int id = 0; id < OPTION_COUNT; id++)
+        if (option_forms[id].commands & command->bit) guess_offer(&guess, option_forms[id].name);
+    if (*guess.nearest) return REFUSE("there is no option `--%s`; did you mean `--%s`?", typed, guess.nearest);
+    return REFUSE("there is no option `--%s`; `gridstep %s --help` lists the options", typed, command->name);
+}
+
+static exit_status read_options(const struct command *command, int count, char **arguments, struct options *options) {
+    struct option long_options[OPTION_COUNT + 1] = {{0}};
+    for (int id = 0; id < OPTION_COUNT; id++)
+        long_options[id] =
+            (struct option){option_forms[id].name, option_forms[id].value ? required_argument : no_argument, NULL,
+                            FIRST_LONG_OPTION + id};
+    for (int found; (found = getopt_long(count, arguments, ":ho:", long_options, NULL)) != -1;) {
+        if (found == ':') return REFUSE("%s needs a value", arguments[optind - 1]);
+        if (found == '?') return refuse_option(command, arguments[optind - 1]);
+        int id = found == 'o' ? OPTION_OUTPUT : found == 'h' ? OPTION_HELP : found - FIRST_LONG_OPTION;
+        if (!(option_forms[id].commands & command->bit))
+            return REFUSE("`%s` has no option --%s", command->name, option_forms[id].name);
+        TRY(apply_option(id, options));
+    }
+    return EXIT_OK;
+}
+
+exit_status parse_options(const struct command *command, int count, char **arguments, struct options *options) {
     *options = (struct options){.steps = -1,
                                 .outputs.at = calloc((size_t)count, sizeof(char *)),
                                 .links.at = calloc((size_t)count, sizeof(char *)),
                                 .devices.at = calloc((size_t)count, sizeof(char *))};
-    if (!options->outputs.at || !options->links.at || !options->devices.at) return FAIL("out of memory");
-    for (int option, index = -1; (option = getopt_long(count, arguments, ":ho:", long_options, &index)) != -1;
-         index = -1) {
-        if (option == ':') return REFUSE("%s needs a value", arguments[optind - 1]);
-        if (option == '?' && optopt && command == COMMAND_APPLY)
-            return REFUSE("there is no option -%c; put an expression that starts with `-` in parentheses", optopt);
-        if (option == '?')
-            return REFUSE("cannot read the option `%s`; `gridstep --help` lists the options", arguments[optind - 1]);
-        if (!(commands_taking(option) & command))
-            return REFUSE("`%s` has no option --%s", arguments[0], index < 0 ? "output" : long_options[index].name);
-        TRY(apply_option(option, options));
-    }
+    if (!options->outputs.at || !options->links.at || !options->devices.at) return OUT_OF_MEMORY();
+    TRY(read_options(command, count, arguments, options));
     if (options->help) return EXIT_OK;
-    if (command == COMMAND_APPLY) {
+    if (command->bit == COMMAND_APPLY) {
         if (optind == count) return REFUSE("`apply` needs an expression, as in `gridstep apply '(x + 3)**2' x=v.npy`");
         options->subject = arguments[optind++];
-    } else if (command & (COMMAND_RUN | COMMAND_EXPLAIN)) {
+    } else if (command->bit & (COMMAND_RUN | COMMAND_EXPLAIN)) {
         if (optind == count)
             return REFUSE("`%s` needs a program, as in `gridstep %s heat2d.gstep --shape 256x256 --steps 100`",
-                          arguments[0], arguments[0]);
-        if (options->steps < 0) return REFUSE("`%s` needs the number of steps, as in --steps 100", arguments[0]);
+                          command->name, command->name);
+        if (options->steps < 0 && !options->resume)
+            return REFUSE("`%s` needs the number of steps, as in --steps 100", command->name);
         options->subject = arguments[optind++];
     }
     options->inputs = (struct words){arguments + optind, count - optind};
-    if (!(command & (COMMAND_RUN | COMMAND_APPLY)) && options->inputs.count)
-        return REFUSE("`%s` does not take `%s`", arguments[0], options->inputs.at[0]);
+    if (!(command->bit & (COMMAND_RUN | COMMAND_APPLY | COMMAND_EXAMPLES)) && options->inputs.count)
+        return REFUSE("`%s` does not take `%s`", command->name, options->inputs.at[0]);
     return EXIT_OK;
 }
 
@@ -180,29 +172,4 @@ void options_free(struct options *options) {
     free(options->outputs.at);
     free(options->links.at);
     free(options->devices.at);
-}
-
-static exit_status parse_file(FILE *file, const char *path, char *text, gstep_program **program) {
-    size_t length = fread(text, 1, MOST_PROGRAM_BYTES + 1, file);
-    if (ferror(file)) return REFUSE("cannot read %s: %s", path, strerror(errno));
-    text[length] = '\0';
-    if (strlen(text) < length) return REFUSE("%s is not UTF-8 text; name a program first, and save it as UTF-8", path);
-    return check(gstep_program_parse(text, path, program));
-}
-
-exit_status load_program(const char *path, gstep_program **program) {
-    FILE *file = fopen(path, "rb");
-    if (!file) return REFUSE("cannot read %s: %s", path, strerror(errno));
-    char *text = malloc(MOST_PROGRAM_BYTES + 2);
-    exit_status status = text ? parse_file(file, path, text, program) : FAIL("out of memory");
-    free(text);
-    fclose(file);
-    return status;
-}
-
-const gstep_symbol *find_symbol(const gstep_program *program, const char *name, size_t length) {
-    const gstep_symbol *symbol;
-    for (int i = 0; (symbol = gstep_program_symbol(program, i)); i++)
-        if (strlen(symbol->name) == length && !strncmp(symbol->name, name, length)) break;
-    return symbol;
 }

@@ -1,13 +1,13 @@
 """The command line: its files, its reports and its refusals."""
 
 import json
-import resource
 
 import numpy as np
 import pytest
 
 from harness.workloads import Case, gray_scott
 
+from .command_support import limit_files
 from .support import assert_same_bits, command
 
 VALUES = np.arange(24).reshape(2, 3, 4) % 7
@@ -21,17 +21,6 @@ step:
     record total = sum(u) every 2
     until n == 5
 """
-
-
-@pytest.fixture
-def run(tmp_path):
-    """Runs a program's text in a folder of its own."""
-
-    def run(source, *arguments, **settings):
-        (tmp_path / "p.gstep").write_text(source)
-        return command("run", "p.gstep", "--device", "reference", *arguments, cwd=tmp_path, **settings)
-
-    return run
 
 
 def test_the_main_job(fast_device, tmp_path):
@@ -111,7 +100,8 @@ REFUSALS = {
     "u=missing.npy": (2, "cannot read missing.npy: No such file"),
     "u=short.npy": (2, "short.npy is truncated: it has 20 of its 24 bytes"),
     "u=stub.npy": (2, "truncated within its header"),
-    "u=p.gstep": (2, "is not a .npy file"),
+    "u=text.npy": (2, "is not a .npy file"),
+    "u=p.gstep": (2, "is not a number"),
     "u=huge.npy": (2, "huge.npy is truncated"),
     "u=complex.npy": (2, "holds `<c8`"),
     "u=u.npy v=wide.npy": (2, "the axis `x` has 3 cells in `u` (2x3), but 4 in `v` (2x4)"),
@@ -126,10 +116,20 @@ REFUSALS = {
     "u.npy": (2, "has no name"),
     "": (2, "give the grid's shape"),
     "--shape 3xx": (2, "--shape takes"),
-    "u=u.npy --stepz": (2, "cannot read the option `--stepz`"),
+    "u=u.npy --stepz": (2, "there is no option `--stepz`"),
     "u=u.npy --schedule fast": (2, "there is no schedule `fast`"),
     "u=u.npy --device tpu": (2, "there is no device `tpu`"),
-    "u=u.npy -o result.txt": (2, "-o takes"),
+    "u=u.npy -o result": (2, "-o takes"),
+    "u=u.npy -o result.png": (2, "say what goes into result.png"),
+    "u=u.npy -o u=result.jpg": (2, "no format ends in `.jpg`"),
+    "u=u.npy -o u=a.npy -o v=./a.npy": (2, "two results would go to a.npy"),
+    "u=u.npy -o u[2]=a.npy": (2, "`u` has no index 2"),
+    "u=u.npy -o u[0,0]=a.png": (2, "is one number"),
+    "u=u.npy -o u,v=a.csv": (2, "give `u` its own file"),
+    "u=u.npy -o u=/proc/u_{step}.npy": (2, "cannot write /proc/u_00000000.npy"),
+    "u=u.npy --checkpoint /proc/saved.npz": (2, "cannot write /proc/saved.npz"),
+    "u=u.npy --checkpoint a.npz -o a.npz": (2, "both an output and the checkpoint"),
+    "u=u.npy --every 5": (2, "--every needs an output that takes snapshots"),
     "u=u.npy -o u.npy/out/": (2, "Not a directory"),
     "u=u.npy --device cuda:63": (1, "cannot open cuda:63"),
     "--shape 4000000x4000000 --device cpu": (1, "cpu has no room for another"),
@@ -147,6 +147,7 @@ def test_refusal_is_one_message_and_changes_nothing(run, tmp_path, arguments):
         np.save(tmp_path / f"{name}.npy", values)
     whole = (tmp_path / "u.npy").read_bytes()
     (tmp_path / "short.npy").write_bytes(whole[:-4])
+    (tmp_path / "text.npy").write_text("1 2 3")
     (tmp_path / "stub.npy").write_bytes(whole[:40])
     (tmp_path / "huge.npy").write_bytes(whole.replace(b"(2, 3), }" + b" " * 12, b"(2000000, 3000000), }"))
     (tmp_path / "p.gstep").touch()
@@ -196,7 +197,7 @@ def test_failed_write_leaves_all_earlier_files(run, tmp_path):
         "-o",
         "out/",
         status=1,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)),
+        preexec_fn=limit_files(8000),
     )
     assert "large.npy: File too large" in result.stderr
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
@@ -224,3 +225,51 @@ def test_explain():
     assert plan["schedule"] == "wavefront" and plan["depth"] > 8 and "spill_bytes" not in plan
     assert "gridstep_task" in command(*arguments, "--source").stdout
     assert "a reduction makes the whole grid wait" in command("explain", "examples/cg2d.gstep", *arguments[2:]).stdout
+
+
+def test_summary(run):
+    lines = run(COUNTER + "field v: f64[y, x]\ninit: v = x/real(y)", "--shape", "2x3", "--steps", 9).stdout.splitlines()
+    assert lines[0].startswith("5 steps, ended by `until`, on reference")
+    assert [" ".join(line.split()) for line in lines[1:5]] == [
+        "u f32 2x3 all 2.5",
+        "n i64 5",
+        "total f64 2 6 to 12",
+        "v f64 2x3 0 to 2, and 1 NaN and 2 infinities",
+    ]
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_one_bad_value_in_a_large_field_is_found(run, tmp_path, dtype):
+    values = np.zeros(9000, dtype)
+    values[[1500, 2500, 3500, 4500]] = -7, np.nan, 3, -np.inf
+    np.save(tmp_path / "u.npy", values)
+    assert "-7 to 3, and 1 NaN and 1 infinity" in run("field u: real[x]", "u=u.npy", "--steps", 0).stdout
+    assert "`u` holds 1 NaN" in run("field u: real[x]", "u=u.npy", "--steps", 0, "--json").stderr
+
+
+@pytest.mark.parametrize("steps", [[], ["--steps", 1], ["--steps", 3]])
+def test_apply_reports_its_times(tmp_path, steps):
+    arguments = "apply", "x + 1", "x=/dev/stdin", "--device", "cpu", *steps, "-o", tmp_path / "x.npy", "--json"
+    report = json.loads(command(*arguments, input="1\n2\n").stdout)
+    assert report["run_seconds"] > 0 and np.load(tmp_path / "x.npy")[0] == 1 + report["steps"]
+
+
+def test_program_as_editors_save_it(run, tmp_path):
+    source = "field u: i32[x]\nstep:\n    repeat 2:\n        u += 1\n    u *= 10\n"
+    run(
+        "\ufeff# Größe, 熱\r\n" + source.replace("    ", "\t").replace("\n", "\r\n"),
+        "--shape",
+        1,
+        "--steps",
+        1,
+        "-o",
+        "u.npy",
+    )
+    assert np.load(tmp_path / "u.npy") == 20
+    mixed = run(source.replace("    u *=", "\tu *="), "--shape", 1, "--steps", 1, status=2)
+    assert mixed.stderr.startswith("p.gstep:5:2: this line's block depends on the width of a tab")
+
+
+@pytest.mark.parametrize(("output", "words"), [("x.jpg", "choose from .npy"), ("x.gif", "only `gridstep run`")])
+def test_apply_refuses_an_output_before_reading(output, words):
+    assert words in command("apply", "x", "x=missing.npy", "-o", output, status=2).stderr

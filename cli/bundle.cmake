@@ -1,0 +1,10 @@
+# Writes OUTPUT, a C file that holds each of FILES, whose paths are given from ROOT.
+string(REPLACE "|" ";" files "${FILES}")
+set(entries "")
+foreach(path IN LISTS files)
+  file(READ "${ROOT}/${path}" bytes HEX)
+  file(SIZE "${ROOT}/${path}" size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND entries "{\"${path}\", \"${bytes}\", ${size}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"bundle.h\"\nconst struct bundled_file bundled_files[] = {\n${entries}{0}};\n")

@@ -1,0 +1,132 @@
+// The elements of a source, into memory or an array, a chunk at a time.
+#include "files/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK_ELEMENTS = 1 << 16, TRANSPOSED_ELEMENTS = 1 << 19 };
+
+// The next elements as they are stored, but in our byte order.
+static exit_status read_stored(struct source *source, void *to, size_t count) {
+    size_t size = (size_t)source->element.size, first = source->position;
+    source->position += count;
+    if (source->read_all && count == source->count) return source->read_all(source, to);
+    if (source->read_all && !source->values) {
+        if (!(source->values = malloc(source->count * size))) return OUT_OF_MEMORY();
+        TRY(source->read_all(source, source->values));
+    }
+    if (source->values)
+        memcpy(to, source->values + first * size, count * size);
+    else if (fread(to, size, count, source->file) < count)
+        return source_refuse_reading(source);
+    if (source->is_big_endian) elements_swap_bytes(to, source->element.size, count);
+    return EXIT_OK;
+}
+
+static exit_status refuse_value(const struct source *source, size_t number, long double value, gstep_type type) {
+    int64_t index[GSTEP_MAX_RANK] = {0};
+    for (int i = 0; i < source->rank; i++) {
+        int axis = source->is_fortran ? i : source->rank - 1 - i;
+        index[axis] = (int64_t)(number % (size_t)source->shape[axis]);
+        number /= (size_t)source->shape[axis];
+    }
+    char place[SHAPE_BYTES] = "";
+    for (int axis = 0; axis < source->rank; axis++)
+        append(place, sizeof place, "%s%lld", axis ? ", " : "", (long long)index[axis]);
+    return REFUSE("element [%s] of %s is %.17Lg, which %s cannot hold; convert the data, or declare another type",
+                  place, source->label, value, gstep_type_name(type));
+}
+
+// The next elements in the file's order.
+static exit_status read_converted(struct source *source, gstep_type type, char *to, size_t count) {
+    bool is_same = is_stored_as(source->element, type);
+    if (is_same && !source->is_big_endian) return read_stored(source, to, count);
+    static int64_t stored[CHUNK_ELEMENTS];
+    for (size_t done = 0; done < count; done += CHUNK_ELEMENTS, to += CHUNK_ELEMENTS * gstep_type_size(type)) {
+        size_t first = source->position, length = smaller(count - done, CHUNK_ELEMENTS);
+        TRY(read_stored(source, is_same ? (void *)to : stored, length));
+        size_t good = is_same ? length : elements_convert(source->element, stored, type, to, length);
+        if (good < length)
+            return refuse_value(source, first + good,
+                                element_read(source->element, (char *)stored + good * (size_t)source->element.size),
+                                type);
+    }
+    return EXIT_OK;
+}
+
+static inline void gather(char *to, const char *from, size_t count, size_t stride, size_t size) {
+    for (size_t i = 0; i < count; i++) memcpy(to + i * size, from + i * stride * size, size);
+}
+
+// In Fortran order the file holds a slab for each index on the last axis. Several are read at once where they fit,
+// so that each row of the array gets a run of neighbours.
+static exit_status read_transposed(struct source *source, gstep_type type, char *to, char *chunk) {
+    int last = source->rank - 1;
+    size_t size = gstep_type_size(type), width = (size_t)source->shape[last], slab = source->count / width;
+    size_t cells = smaller(slab, TRANSPOSED_ELEMENTS), most_slabs = TRANSPOSED_ELEMENTS / cells;
+    for (size_t column = 0; column < width; column += most_slabs) {
+        size_t slabs = smaller(width - column, most_slabs), index[GSTEP_MAX_RANK] = {0};
+        for (size_t first = 0; first < slab; first += cells) {
+            size_t length = smaller(slab - first, cells);
+            TRY(read_converted(source, type, chunk, slabs * length));
+            for (size_t cell = 0; cell < length; cell++) {
+                size_t row = 0;
+                for (int axis = 0; axis < last; axis++) row = row * (size_t)source->shape[axis] + index[axis];
+                char *run = to + (row * width + column) * size;
+                if (size == 8) gather(run, chunk + cell * 8, slabs, length, 8);
+                if (size == 4) gather(run, chunk + cell * 4, slabs, length, 4);
+                if (size == 1) gather(run, chunk + cell, slabs, length, 1);
+                for (int axis = 0; axis < last && ++index[axis] == (size_t)source->shape[axis]; axis++) index[axis] = 0;
+            }
+        }
+    }
+    return EXIT_OK;
+}
+
+static bool is_transposed(const struct source *source) { return source->is_fortran && source->rank > 1; }
+
+exit_status source_read(struct source *source, gstep_type type, void *to) {
+    if (!source->count) return EXIT_OK;
+    if (!is_transposed(source)) return read_converted(source, type, to, source->count);
+    char *chunk = malloc(TRANSPOSED_ELEMENTS * gstep_type_size(type));
+    exit_status status = chunk ? read_transposed(source, type, to, chunk) : OUT_OF_MEMORY();
+    free(chunk);
+    return status;
+}
+
+void *host_memory(const gstep_device *device, gstep_array *array) {
+    void *memory = NULL;
+    if (!strcmp(gstep_device_id(device), "cpu")) gstep_array_native(array, NULL, &memory);
+    return memory;
+}
+
+exit_status source_load(struct source *source, const gstep_device *device, gstep_array *array) {
+    gstep_type type = gstep_array_layout(array).type;
+    char *memory = host_memory(device, array);
+    if (memory || !source->count) return source_read(source, type, memory);
+    size_t most = is_transposed(source) ? source->count : 4 * CHUNK_ELEMENTS;
+    char *chunk = malloc(most * gstep_type_size(type));
+    exit_status status = chunk ? EXIT_OK : OUT_OF_MEMORY();
+    for (size_t first = 0; first < source->count && !status; first += most) {
+        size_t count = smaller(source->count - first, most);
+        status = is_transposed(source) ? source_read(source, type, chunk) : read_converted(source, type, chunk, count);
+        if (!status) status = check(gstep_array_write(array, first, count, chunk));
+    }
+    free(chunk);
+    return status;
+}
+
+gstep_layout source_layout(const struct source *source, gstep_type type) {
+    gstep_layout layout = {type, source->rank, {0}};
+    memcpy(layout.shape, source->shape, sizeof layout.shape);
+    return layout;
+}
+
+gstep_type source_narrowest_type(const struct source *source) {
+    struct element element = source->element;
+    if (element.kind == 'f') return element.size == 8 ? GSTEP_F64 : GSTEP_F32;
+    if (element.kind == 'b') return GSTEP_BOOL;
+    if (element.kind == 'u' && element.size == 1) return GSTEP_U8;
+    if (element.kind == 'u' && element.size == 4) return GSTEP_U32;
+    return element.size == 8 ? GSTEP_I64 : GSTEP_I32;
+}
