@@ -52,6 +52,13 @@ void catch_interrupts(void);
 bool is_interrupted(void);
 void die_if_interrupted(void); // Of that signal, so that a shell or a scheduler sees what happened.
 
+/* parallel.c */
+
+enum { MOST_SHARES = 4 };
+typedef void share_worker(void *context, int share, size_t first, size_t bytes);
+// Cuts the bytes into shares, at multiples of any element's size, and returns when threads have done them all.
+void share_out(size_t bytes, share_worker *work, void *context);
+
 /* program.c */
 
 // The caller frees `*text` even if this fails.

@@ -238,13 +238,17 @@ def test_summary(run):
     ]
 
 
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_one_bad_value_in_a_large_field_is_found(run, tmp_path, dtype):
-    values = np.zeros(9000, dtype)
-    values[[1500, 2500, 3500, 4500]] = -7, np.nan, 3, -np.inf
+@pytest.mark.parametrize("dtype", ["f4", ">f8"])
+@pytest.mark.parametrize("device", ["cpu", "reference"])
+def test_one_bad_value_in_a_large_field_is_found(run, tmp_path, dtype, device):
+    """It is large enough to be read and looked through by several threads."""
+    values = np.random.default_rng(0).random(5_000_001).astype(dtype)
+    values[[1500, 9500, 4_500_000, 4_600_000]] = -7, np.nan, 3, -np.inf
     np.save(tmp_path / "u.npy", values)
-    assert "-7 to 3, and 1 NaN and 1 infinity" in run("field u: real[x]", "u=u.npy", "--steps", 0).stdout
-    assert "`u` holds 1 NaN" in run("field u: real[x]", "u=u.npy", "--steps", 0, "--json").stderr
+    arguments = "field u: real[x]", "u=u.npy", "--steps", 0, "--device", device
+    assert "-7 to 3, and 1 NaN and 1 infinity" in run(*arguments, "-o", "out.npy").stdout
+    assert "`u` holds 1 NaN" in run(*arguments, "--json").stderr
+    assert_same_bits(np.load(tmp_path / "out.npy"), values.astype(dtype[-2:]))
 
 
 @pytest.mark.parametrize("steps", [[], ["--steps", 1], ["--steps", 3]])

@@ -3,11 +3,12 @@
 
 #include <math.h>
 
-enum { BLOCK = 1024, LANES = 32 };
+enum { BLOCK = 4096, LANES = 32 };
 
 struct scan {
-    struct range *range;
     struct element element;
+    const char *values;
+    struct range shares[MOST_SHARES];
 };
 
 struct range empty_range(void) {
@@ -21,48 +22,68 @@ static void include(struct range *range, double value) {
     if (isfinite(value) && value > range->high) range->high = value;
 }
 
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
 // Every run ends with this pass over its fields, so it keeps lanes apart, which lets it vectorise. A product with
 // zero shows a value that is not finite, and then the whole block is left to the slow way.
 #define DEFINE_QUICK_SCAN(name, type)                                                                                  \
     static bool name(struct range *range, const type *values) {                                                        \
         type low[LANES], high[LANES], zero[LANES] = {0};                                                               \
-        for (int lane = 0; lane < LANES; lane++) low[lane] = high[lane] = *values;                                     \
-        for (const type *row = values; row < values + BLOCK; row += LANES)                                             \
-            _Pragma("GCC unroll 1") for (int lane = 0; lane < LANES; lane++) {                                         \
-                low[lane] = low[lane] < row[lane] ? low[lane] : row[lane];                                             \
-                high[lane] = high[lane] > row[lane] ? high[lane] : row[lane];                                          \
-                zero[lane] += 0 * row[lane];                                                                           \
+        for (int i = 0; i < LANES; i++) low[i] = high[i] = *values;                                                    \
+        for (const type *row = values; row < values + BLOCK; row += 4 * LANES) {                                       \
+            for (size_t line = 0; line < 4 * LANES * sizeof *row; line += 64)                                          \
+                __builtin_prefetch((void *)((uintptr_t)row + 4096 + line));                                            \
+            _Pragma("GCC unroll 1") for (int i = 0; i < LANES; i++) {                                                  \
+                type a = row[i], b = row[i + LANES], c = row[i + 2 * LANES], d = row[i + 3 * LANES];                   \
+                low[i] = LESSER(low[i], LESSER(LESSER(a, b), LESSER(c, d)));                                           \
+                high[i] = GREATER(high[i], GREATER(GREATER(a, b), GREATER(c, d)));                                     \
+                zero[i] += 0 * (a + b + c + d);                                                                        \
             }                                                                                                          \
-        for (int lane = 0; lane < LANES; lane++)                                                                       \
-            if (zero[lane] != 0) return false;                                                                         \
-        for (int lane = 0; lane < LANES; lane++) {                                                                     \
-            if (low[lane] < range->low) range->low = low[lane];                                                        \
-            if (high[lane] > range->high) range->high = high[lane];                                                    \
         }                                                                                                              \
+        for (int i = 0; i < LANES; i++)                                                                                \
+            if (zero[i] != 0) return false;                                                                            \
+        for (int i = 0; i < LANES; i++)                                                                                \
+            range->low = LESSER(range->low, low[i]), range->high = GREATER(range->high, high[i]);                      \
         return true;                                                                                                   \
     }
 
 DEFINE_QUICK_SCAN(scan_floats, float)
 DEFINE_QUICK_SCAN(scan_doubles, double)
 
-static void scan_block(const struct scan *scan, const void *values, size_t count) {
-    if (count == BLOCK && is_stored_as(scan->element, GSTEP_F32) && scan_floats(scan->range, values)) return;
+static void scan_block(struct range *range, struct element element, const void *values, size_t count) {
+    if (count == BLOCK && is_stored_as(element, GSTEP_F32) && scan_floats(range, values)) return;
+    if (count == BLOCK && is_stored_as(element, GSTEP_F64) && scan_doubles(range, values)) return;
     double wide[BLOCK];
-    elements_widen(scan->element, values, wide, count);
-    if (count == BLOCK && scan_doubles(scan->range, wide)) return;
-    for (size_t i = 0; i < count; i++) include(scan->range, wide[i]);
+    elements_widen(element, values, wide, count);
+    if (count == BLOCK && element.kind != 'f' && scan_doubles(range, wide)) return;
+    for (size_t i = 0; i < count; i++) include(range, wide[i]);
+}
+
+static void scan_share(void *context, int share, size_t first, size_t bytes) {
+    struct scan *scan = context;
+    struct range range = scan->shares[share];
+    size_t size = (size_t)scan->element.size;
+    for (size_t done = 0; done < bytes; done += BLOCK * size)
+        scan_block(&range, scan->element, scan->values + first + done, smaller((bytes - done) / size, BLOCK));
+    scan->shares[share] = range;
 }
 
 static exit_status scan_piece(void *context, const void *bytes, size_t byte_count) {
-    const struct scan *scan = context;
-    size_t size = (size_t)scan->element.size, count = byte_count / size;
-    for (size_t first = 0; first < count; first += BLOCK)
-        scan_block(scan, (const char *)bytes + first * size, smaller(count - first, BLOCK));
+    ((struct scan *)context)->values = bytes;
+    share_out(byte_count, scan_share, context);
     return EXIT_OK;
 }
 
 exit_status range_extend(struct range *range, const struct result *result) {
-    return result_stream(result, scan_piece, &(struct scan){range, element_of(result->layout.type)});
+    struct scan scan = {element_of(result->layout.type)};
+    for (int i = 0; i < MOST_SHARES; i++) scan.shares[i] = empty_range();
+    TRY(result->values ? scan_piece(&scan, result->values, layout_bytes(&result->layout))
+                       : result_stream(result, scan_piece, &scan));
+    for (const struct range *share = scan.shares; share < scan.shares + MOST_SHARES; share++)
+        *range = (struct range){fmin(range->low, share->low), fmax(range->high, share->high), range->nans + share->nans,
+                                range->infinities + share->infinities};
+    return EXIT_OK;
 }
 
 char *nonfinite_text(const struct range *range, char text[SHAPE_BYTES]) {

@@ -3,8 +3,48 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { CHUNK_ELEMENTS = 1 << 16, TRANSPOSED_ELEMENTS = 1 << 19 };
+enum { CHUNK_ELEMENTS = 1 << 16, TRANSPOSED_ELEMENTS = 1 << 19, PIECE_BYTES = 1 << 20 };
+
+struct transfer {
+    const struct source *source;
+    off_t start;
+    char *to;
+    atomic_bool has_failed;
+};
+
+static void read_share(void *context, int share, size_t first, size_t bytes) {
+    (void)share;
+    struct transfer *t = context;
+    for (size_t at = first, length; at < first + bytes && !t->has_failed; at += length) {
+        length = smaller(first + bytes - at, PIECE_BYTES);
+        if (pread(fileno(t->source->file), t->to + at, length, t->start + (off_t)at) != (ssize_t)length)
+            t->has_failed = true;
+        if (t->source->is_big_endian)
+            elements_swap_bytes(t->to + at, t->source->element.size, length / (size_t)t->source->element.size);
+    }
+}
+
+// All the data of an ordinary file, on several threads. If that fails, reading it in order finds why.
+static bool read_at_once(const struct source *source, char *to) {
+    if (source->values || source->read_all || source_file_bytes(source) < 0) return false;
+    struct transfer transfer = {source, ftello(source->file), to};
+    share_out(source->count * (size_t)source->element.size, read_share, &transfer);
+    return !transfer.has_failed;
+}
+
+// What has been copied is not read again, so its whole pages go back to the system, and it is never held twice.
+static void move_values(char *to, char *from, size_t bytes) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (size_t done = 0, length; done < bytes; done += length) {
+        memcpy(to + done, from + done, length = smaller(bytes - done, PIECE_BYTES));
+        size_t before_page = -(uintptr_t)(from + done) % page;
+        if (length >= before_page + page)
+            madvise(from + done + before_page, (length - before_page) / page * page, MADV_DONTNEED);
+    }
+}
 
 // The next elements as they are stored, but in our byte order.
 static exit_status read_stored(struct source *source, void *to, size_t count) {
@@ -16,7 +56,7 @@ static exit_status read_stored(struct source *source, void *to, size_t count) {
         TRY(source->read_all(source, source->values));
     }
     if (source->values)
-        memcpy(to, source->values + first * size, count * size);
+        move_values(to, source->values + first * size, count * size);
     else if (fread(to, size, count, source->file) < count)
         return source_refuse_reading(source);
     if (source->is_big_endian) elements_swap_bytes(to, source->element.size, count);
@@ -40,6 +80,7 @@ static exit_status refuse_value(const struct source *source, size_t number, long
 // The next elements in the file's order.
 static exit_status read_converted(struct source *source, gstep_type type, char *to, size_t count) {
     bool is_same = is_stored_as(source->element, type);
+    if (is_same && count == source->count && read_at_once(source, to)) return EXIT_OK;
     if (is_same && !source->is_big_endian) return read_stored(source, to, count);
     static int64_t stored[CHUNK_ELEMENTS];
     for (size_t done = 0; done < count; done += CHUNK_ELEMENTS, to += CHUNK_ELEMENTS * gstep_type_size(type)) {

@@ -40,13 +40,16 @@ bool cell_spells(struct cell cell, const char *word); // In either case.
 /* table_numbers.c */
 
 struct number {
-    long double value;
+    double value;
+    long double exact; // With 64 bits, if that was asked for.
+    bool overflows;
     char mark;           // The decimal mark that it was written with, or 0.
     bool may_be_grouped; // As 1,234 may be.
 };
 
-// `is_exact` keeps 64 bits, for an integer type; otherwise the value is rounded as strtod() rounds it.
+// The value is rounded as strtod() rounds it. An integer type needs `is_exact`.
 bool parse_cell(struct cell cell, bool is_exact, struct number *number);
+bool number_write(const struct number *number, gstep_type type, void *to); // False if the type cannot hold it.
 bool is_number(struct cell cell);
 // A number, or what stands in a number's place and so cannot be a heading: `NA`, `1.2.3`, `12%`.
 bool resembles_number(struct cell cell);

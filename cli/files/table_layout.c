@@ -95,8 +95,8 @@ static int next_row(const struct head *head, int line) {
 static bool counts_columns(const struct cells *cells) {
     for (size_t i = cells->first; i < cells->end; i++) {
         struct number number;
-        if (!parse_cell(cells->at[i], false, &number) || number.mark ||
-            number.value != (long double)(i - cells->first) || cells->at[i].length > 9)
+        if (!parse_cell(cells->at[i], false, &number) || number.mark || number.value != (double)(i - cells->first) ||
+            cells->at[i].length > 9)
             return false;
     }
     return true;

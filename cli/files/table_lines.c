@@ -84,7 +84,7 @@ static const char *find_closing_quote(const char *text, char separator) {
 static const char *read_cell(const char *text, char separator, struct cell *cell) {
     const char *quote = *text == '"' || *text == '\'' ? find_closing_quote(text, separator) : NULL;
     const char *next = quote ? quote : text;
-    while (!ends_cell(*next, separator)) next++;
+    next = separator == ' ' ? next + strcspn(next, " \t") : strchrnul(next, separator);
     const char *start = quote ? skip_blanks(text + 1, ' ') : text, *end = quote ? quote : next;
     while (end > start && (end[-1] == ' ' || end[-1] == '\t')) end--;
     *cell = (struct cell){start, (size_t)(end - start), quote};

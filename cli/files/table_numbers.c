@@ -9,7 +9,7 @@ enum { MOST_NUMBER_BYTES = 1200, MOST_WHOLE_DIGITS = 19, MOST_EXPONENT = 100000 
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-static bool parse_word(const char *text, const char *end, long double *value) {
+static bool parse_word(const char *text, const char *end, double *value) {
     static const struct {
         const char *word;
         double value;
@@ -21,8 +21,11 @@ static bool parse_word(const char *text, const char *end, long double *value) {
 
 static bool skip_sign(const char **text, const char *end) {
     static const char minus_sign[] = "\u2212";
-    if (end - *text > 3 && !memcmp(*text, minus_sign, 3)) return *text += 3, true;
-    return *text < end && (**text == '-' || **text == '+') && *(*text)++ == '-';
+    if (end - *text > 3 && **text == *minus_sign && !memcmp(*text, minus_sign, 3)) return *text += 3, true;
+    if (*text == end) return false;
+    bool is_negative = **text == '-';
+    *text += is_negative | (**text == '+'); // With no branch, since signs are often random.
+    return is_negative;
 }
 
 // Fortran writes D for E, and leaves the letter out when the exponent has three digits.
@@ -38,16 +41,16 @@ static bool parse_exponent(const char *text, const char *end, char mark, int *ex
     return text == end;
 }
 
-// A number that is too large becomes one that no type holds, since it must not pass for an infinity.
-static long double convert_digits(const char *digits, const char *end, int exponent, bool is_exact) {
+static void convert_digits(const char *digits, const char *end, int exponent, bool is_exact, struct number *number) {
     char text[MOST_NUMBER_BYTES + 16], *next = text;
     for (; digits < end; digits++)
         if (is_digit(*digits)) *next++ = *digits;
     *next++ = 'e', *next++ = exponent < 0 ? '-' : '+';
     for (int power = 10 * MOST_EXPONENT; power; power /= 10) *next++ = (char)('0' + abs(exponent) / power % 10);
     *next = '\0';
-    long double value = is_exact ? strtold(text, NULL) : strtod(text, NULL);
-    return isinf(value) ? 1e4000L : value;
+    number->value = strtod(text, NULL);
+    number->overflows = isinf(number->value);
+    if (is_exact) number->exact = strtold(text, NULL);
 }
 
 bool parse_cell(struct cell cell, bool is_exact, struct number *number) {
@@ -64,23 +67,32 @@ bool parse_cell(struct cell cell, bool is_exact, struct number *number) {
     int digits = (int)smaller((size_t)(c - start), MOST_NUMBER_BYTES) - !!fraction, exponent = 0;
     number->may_be_grouped = fraction && c == end && c - fraction == 3 && digits > 3 && digits <= 6 && *start != '0';
 
+    number->overflows = false;
     if (!digits) {
         if (!parse_word(start, end, &number->value)) return false;
+        number->exact = number->value;
     } else {
         if (cell.length > MOST_NUMBER_BYTES || (c < end && !parse_exponent(c, end, number->mark, &exponent)))
             return false;
         exponent -= fraction ? (int)(c - fraction) : 0;
         // Where the digits and the power of ten are both exact as doubles, one operation rounds correctly.
-        if (digits <= MOST_WHOLE_DIGITS && !exponent)
-            number->value = (long double)whole;
-        else if (!is_exact && digits <= MOST_WHOLE_DIGITS && whole < UINT64_C(1) << 53 &&
-                 abs(exponent) < COUNT_OF(powers))
-            number->value = exponent < 0 ? (double)whole / powers[-exponent] : (double)whole * powers[exponent];
-        else
-            number->value = convert_digits(start, c, exponent, is_exact);
+        if (digits <= MOST_WHOLE_DIGITS && whole < UINT64_C(1) << 53 &&
+            abs(exponent) < (is_exact ? 1 : COUNT_OF(powers))) {
+            number->value =
+                exponent < 0 ? (double)(int64_t)whole / powers[-exponent] : (double)(int64_t)whole * powers[exponent];
+            if (is_exact) number->exact = number->value;
+        } else {
+            convert_digits(start, c, exponent, is_exact, number);
+        }
     }
-    if (is_negative) number->value = -number->value;
+    number->value *= 1 - 2 * is_negative;
+    if (is_exact && is_negative) number->exact = -number->exact;
     return true;
+}
+
+bool number_write(const struct number *number, gstep_type type, void *to) {
+    if (type == GSTEP_F64) return *(double *)to = number->value, !number->overflows;
+    return !number->overflows && element_write(type, type == GSTEP_F32 ? number->value : number->exact, to);
 }
 
 bool is_number(struct cell cell) { return parse_cell(cell, false, &(struct number){0}); }

@@ -108,7 +108,7 @@ static exit_status read_row(struct reader *r, const char *text, long line, bool 
         struct number number;
         if (!parse_cell(r->cells.at[column], source->element.kind != 'f', &number)) return refuse_text(r, column);
         if (number.mark) TRY(note_mark(r, column, &number));
-        if (element_write(r->type, number.value, to)) continue;
+        if (number_write(&number, r->type, to)) continue;
         char cause[80];
         snprintf(cause, sizeof cause, "is a value that %s cannot hold; declare another type", gstep_type_name(r->type));
         return refuse_cell(r, column, cause);

@@ -81,8 +81,8 @@ static exit_status read_text(const struct decoder *d, gstep_type type, char *to)
     for (size_t i = 0; i < d->source->count; i++, to += gstep_type_size(type)) {
         struct number number;
         if (fscanf(d->source->file, " %63[^< \t\r\n]", word) != 1 ||
-            !parse_cell((struct cell){word, strlen(word)}, type == GSTEP_I64, &number) ||
-            !element_write(type, number.value, to))
+            !parse_cell((struct cell){word, strlen(word)}, element_of(type).kind != 'f', &number) ||
+            !number_write(&number, type, to))
             return refuse_data(d);
     }
     return fscanf(d->source->file, " %c", word) == 1 && *word == '<' ? EXIT_OK : refuse_data(d);
