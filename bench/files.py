@@ -13,7 +13,7 @@ import numpy as np
 
 from harness import capi
 
-REPEATS = 5
+REPEATS = 15
 Job = Callable[[], object]
 
 

@@ -81,6 +81,7 @@ REFUSED = {
     "7\t1,234\n12,500\t4\n": "add --decimal comma",
     "1,5\n2\n": "t.csv:2: this row has 1 column, but line 1 has 2; if the commas are decimal marks",
     "0,1,2\n0.5,1.5,2.5\n": "t.csv:1: this line may number the columns",
+    "0;1\n0,5;1,5\n": "t.csv:1: this line may number the columns",
     "1,1e999\n": "t.csv:1: `1e999` in column 2 is a value that f64 cannot hold",
     "a,b\n": "t.csv:1: `a,b` is not a row of numbers",
     "# nothing\n": "t.csv is empty",

@@ -108,9 +108,10 @@ static exit_status pass_numbered_headings(struct survey *s) {
     if (next == s->head->count || end < 2 || first > 1 || !counts_columns(&s->cells)) return EXIT_OK;
     TRY(look_at(s, next));
     if (first && !s->cells.first) s->layout->first_row = next;
+    struct number number;
     bool is_first_line = next_row(s->head, -1) == line;
     for (size_t i = 0; is_first_line && !first && i < s->cells.end; i++)
-        if (memchr(s->cells.at[i].text, '.', s->cells.at[i].length))
+        if (parse_cell(s->cells.at[i], false, &number) && number.mark)
             return REFUSE("%s:%ld: this line may number the columns, or be data; delete it, or write its 0 as 0.0",
                           s->source->path, s->head->at[line].number);
     return EXIT_OK;
