@@ -85,7 +85,7 @@ class Usage(c.Structure):
         (name, c.c_int64)
         for names in (
             ("arrays", "programs", "operators", "simulations", "queues", "events", "kernels", "compilations"),
-            ("used_bytes", "pooled_bytes", "pinned_bytes"),
+            ("used_bytes", "pooled_bytes", "pinned_bytes", "user_kernels"),
         )
         for name in names
     ]

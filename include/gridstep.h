@@ -94,6 +94,7 @@ typedef struct gstep_usage {
     int64_t arrays, programs, operators, simulations, queues, events, kernels;
     int64_t compilations; ///< Kernels compiled or read from the disk cache so far.
     int64_t used_bytes, pooled_bytes, pinned_bytes;
+    int64_t user_kernels; ///< Handles from gstep_kernel_create(); `kernels` counts all loaded code.
 } gstep_usage;
 
 GSTEP_API gstep_usage gstep_get_usage(void);
@@ -340,6 +341,114 @@ GSTEP_API gstep_status gstep_iterate(gstep_operator *op, gstep_array *array, int
 GSTEP_API gstep_status gstep_reduce(gstep_operator *op, gstep_array *input, const gstep_call *call, double *result);
 GSTEP_API gstep_status gstep_reduce_integer(gstep_operator *op, gstep_array *input, const gstep_call *call,
                                             int64_t *result);
+
+/* Kernels: the caller's own device code, compiled for one device. They are immutable. */
+
+typedef struct gstep_kernel gstep_kernel;
+
+typedef enum gstep_language {
+    GSTEP_PORTABLE,    ///< C with grid_for, grid_sync() and the rest, for cpu, cuda and opencl.
+    GSTEP_CUDA,        ///< CUDA C++.
+    GSTEP_CUDA_BINARY, ///< PTX, a cubin or a fat binary.
+    GSTEP_OPENCL       ///< OpenCL C.
+} gstep_language;
+
+/** After the first two, all zeros are the defaults. */
+typedef struct gstep_source {
+    const char *code; ///< NULL reads the file `file_name`.
+    const char *name; ///< The kernel's. In CUDA C++ it may be such as "space::scale<float>".
+    gstep_language language;
+    size_t size;                ///< Of the code in bytes; 0 if it is NUL-terminated text.
+    const char *file_name;      ///< Where errors and debuggers say that the code is,
+    int first_line;             ///< and the line there on which it starts.
+    const char *const *options; ///< For the compiler of CUDA C++ or OpenCL C, such as "-DWIDTH=4".
+    int option_count;
+    int threads; ///< The most CPU threads to use. Results do not depend on it.
+    bool debug;  ///< On the CPU, debug information, no optimisation and one thread. On CUDA, line numbers.
+} gstep_source;
+
+/** @retval GSTEP_ERROR_SOURCE  The code is invalid or has no such kernel; the message gives the file and line. */
+GSTEP_API gstep_status gstep_kernel_create(gstep_device *device, const gstep_source *source, gstep_kernel **out);
+/** Only compiles. `target` is a device's id, or a CUDA architecture such as "sm_90", which needs no GPU. */
+GSTEP_API gstep_status gstep_kernel_check(const char *target, const gstep_source *source);
+GSTEP_API void gstep_kernel_release(gstep_kernel *kernel);
+
+typedef enum gstep_kind {
+    GSTEP_KIND_UNKNOWN, ///< A parameter of a binary, which takes any value of its size.
+    GSTEP_KIND_ARRAY,
+    GSTEP_KIND_INTEGER,
+    GSTEP_KIND_REAL,
+    GSTEP_KIND_BYTES, ///< A struct or a vector, passed by value.
+    GSTEP_KIND_LOCAL  ///< An OpenCL `__local` pointer.
+} gstep_kind;
+
+typedef struct gstep_parameter {
+    const char *name; ///< Empty if the code does not tell.
+    gstep_kind kind;
+    gstep_type type;         ///< Of the number, or that an array must have; GSTEP_REAL if there is no such type.
+    size_t size;             ///< In bytes.
+    int64_t lowest, highest; ///< Of an integer.
+    bool is_const;           ///< The kernel only reads the array, so other readers need not wait.
+} gstep_parameter;
+
+/** In order of declaration. NULL past the last. Lives as long as the kernel. */
+GSTEP_API const gstep_parameter *gstep_kernel_parameter(const gstep_kernel *kernel, int index);
+GSTEP_API gstep_language gstep_kernel_language(const gstep_kernel *kernel);
+
+/** A value for a kernel's parameter. Make one with the functions below. A number is converted to the parameter's type
+ * if it fits, but a real never to an integer. */
+typedef struct gstep_value {
+    gstep_kind kind;
+    double real;
+    int64_t integer;
+    gstep_array *array;
+    const void *bytes; ///< At any alignment.
+    size_t size;
+} gstep_value;
+
+static inline gstep_value gstep_real_value(double real) {
+    gstep_value value = {GSTEP_KIND_REAL, real, 0, NULL, NULL, 0};
+    return value;
+}
+static inline gstep_value gstep_integer_value(int64_t integer) {
+    gstep_value value = {GSTEP_KIND_INTEGER, 0, integer, NULL, NULL, 0};
+    return value;
+}
+static inline gstep_value gstep_array_value(gstep_array *array) {
+    gstep_value value = {GSTEP_KIND_ARRAY, 0, 0, array, NULL, 0};
+    return value;
+}
+static inline gstep_value gstep_bytes_value(const void *bytes, size_t size) {
+    gstep_value value = {GSTEP_KIND_BYTES, 0, 0, NULL, bytes, size};
+    return value;
+}
+static inline gstep_value gstep_local_value(size_t size) {
+    gstep_value value = {GSTEP_KIND_LOCAL, 0, 0, NULL, NULL, size};
+    return value;
+}
+
+/** Runs a portable kernel. `work` is the length of its longest grid_for, and decides only how many workers start.
+ * `queue` may be NULL. A kernel that syncs has finished on return even with one.
+ *
+ * @retval GSTEP_ERROR_SOURCE  Some workers left the kernel while others waited at a sync. Its arrays are partly
+ *                             written, and the device still works.
+ */
+GSTEP_API gstep_status gstep_kernel_run(gstep_kernel *kernel, int64_t work, const gstep_value *values, int value_count,
+                                        gstep_queue *queue);
+
+/** Sizes are x, y and z. A y or z of 0 counts as 1. */
+typedef struct gstep_grid {
+    int64_t blocks[3];   ///< Work-groups, in OpenCL. With an x of 0, nothing runs.
+    int64_t threads[3];  ///< Of each block.
+    size_t shared_bytes; ///< CUDA's dynamic shared memory. OpenCL takes gstep_local_value() instead.
+    bool cooperative;    ///< All blocks are resident at once, or the launch is refused.
+} gstep_grid;
+
+/** Launches a kernel in any other language. `queue` may be NULL. */
+GSTEP_API gstep_status gstep_kernel_launch(gstep_kernel *kernel, const gstep_grid *grid, const gstep_value *values,
+                                           int value_count, gstep_queue *queue);
+/** The most blocks of a cooperative launch with the grid's threads and shared memory. For OpenCL that is 1. */
+GSTEP_API gstep_status gstep_kernel_resident_blocks(gstep_kernel *kernel, const gstep_grid *grid, int64_t *blocks);
 
 /* Plans */
 

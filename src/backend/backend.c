@@ -45,6 +45,21 @@ gstep_status fail_allocation(gstep_device *device, size_t bytes) {
         (unsigned long long)total_bytes / MEBIBYTE);
 }
 
+gstep_status fail_user_code(const char *log) {
+    return FAIL(GSTEP_ERROR_SOURCE, "the kernel does not compile:\n%s", log);
+}
+
+gstep_status check_block(const struct code *code, const gstep_grid *grid, const int64_t *limits, int64_t most_threads) {
+    const int64_t *threads = grid->threads;
+    for (int axis = 0; axis < 3; axis++)
+        if (threads[axis] > limits[axis])
+            return FAIL(GSTEP_ERROR_ARGUMENT, "a block has at most %lld threads along %c, not %lld; use smaller blocks",
+                        (long long)limits[axis], "xyz"[axis], (long long)threads[axis]);
+    if (threads[0] * threads[1] * threads[2] <= most_threads) return GSTEP_OK;
+    return FAIL(GSTEP_ERROR_ARGUMENT, "a block of `%s` has at most %lld threads, not %lld; use smaller blocks",
+                code->name, (long long)most_threads, (long long)(threads[0] * threads[1] * threads[2]));
+}
+
 void address_buffers(const struct launch *launch) {
     bool has_addresses = launch->plan->target.family != FAMILY_OPENCL;
     for (int i = 0; i < launch->plan->buffer_count; i++)

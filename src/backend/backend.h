@@ -2,6 +2,7 @@
 #pragma once
 #include "plan/plan.h"
 #include "support/os.h"
+#include "user/parameter.h"
 
 #include <pthread.h>
 
@@ -9,6 +10,19 @@
 struct buffer {
     void *memory;
     size_t offset;
+};
+
+enum origin { ORIGIN_GENERATED, ORIGIN_PORTABLE, ORIGIN_NATIVE, ORIGIN_BINARY };
+
+// What to compile and load. All but the text is for users' kernels.
+struct code {
+    struct bytes text; // NUL-terminated.
+    enum origin origin;
+    const char *name, *file_name; // Of a native kernel.
+    const char *const *options;
+    int option_count;
+    bool syncs, debug;
+    bool reads_files; // So the text does not decide the result, and nothing may be kept on disk.
 };
 
 struct binary {
@@ -28,6 +42,21 @@ struct launch {
     bool flush;
 };
 
+// One launch of a user's kernel.
+struct user_launch {
+    const struct code *code;
+    void *kernel;
+    const gstep_parameter *parameters;
+    int count;
+    void **values;       // The address of each, with room for two more. An array's value is its memory handle.
+    const size_t *sizes; // Of each value.
+    gstep_grid grid;     // Of a native kernel. No size is 0.
+    int64_t work;        // Of a portable one, and at least 1.
+    int threads;         // The most on the CPU.
+    void *workspace;     // Of SYNC_WORKSPACE_BYTES, if it syncs on a GPU.
+    int *missed_sync;    // Set if workers left while others waited. It is 0 at first.
+};
+
 // Memory that arrays have given back, kept for the next.
 struct pool {
     pthread_mutex_t mutex;
@@ -44,6 +73,7 @@ struct gstep_device {
     struct target target;
     char compiler[1024]; // All that decides, with the source, what code is made.
     int architecture;    // Of a CUDA device: 90 for sm_90.
+    const char *macros;  // What portable kernels must know of it; may be NULL.
     int process;         // The one that opened it.
     void *context, *driver;
     bool is_wrapped;
@@ -82,12 +112,21 @@ struct backend {
     void (*release_event)(gstep_device *device, void *event);
 
     // NULL if the driver compiles, and caches, as it loads the source.
-    gstep_status (*compile)(gstep_device *device, const char *source, struct arena *arena, struct binary *out);
+    gstep_status (*compile)(gstep_device *device, const struct code *code, struct arena *arena, struct binary *out);
     // NULL for the reference device, which has no kernels.
-    gstep_status (*load)(gstep_device *device, const struct binary *binary, void **kernel);
+    gstep_status (*load)(gstep_device *device, const struct code *code, const struct binary *binary, void **kernel);
     void (*unload)(gstep_device *device, void *kernel);
     gstep_status (*advance)(gstep_device *device, const struct launch *launch, int passes); // At most that many.
     gstep_status (*run_direct)(gstep_device *device, void *queue, const struct launch *launch);
+
+    // Users' kernels. One that syncs has finished on return. The last two are NULL if there is no native language.
+    gstep_status (*run_user)(gstep_device *device, void *queue, const struct user_launch *launch);
+    // Fills in up to MOST_KERNEL_PARAMETERS, and counts all.
+    gstep_status (*list_parameters)(gstep_device *device, const struct code *code, void *kernel, struct arena *arena,
+                                    gstep_parameter *parameters, int *count);
+    // Refuses blocks that the kernel cannot have, and says how many are sure to be resident at once.
+    gstep_status (*count_resident)(gstep_device *device, const struct code *code, void *kernel, const gstep_grid *grid,
+                                   int64_t *blocks);
 };
 
 extern const struct backend cpu_backend, cuda_backend, opencl_backend, reference_backend;
@@ -105,6 +144,9 @@ void address_buffers(
     const struct launch *launch); // Puts their addresses, or for OpenCL their offsets, in the arguments.
 gstep_status require_same_process(const gstep_device *device);
 gstep_status fail_allocation(gstep_device *device, size_t bytes);
+gstep_status fail_user_code(const char *log); // That a compiler has refused.
+// The limits are for each axis, and for all of a block.
+gstep_status check_block(const struct code *code, const gstep_grid *grid, const int64_t *limits, int64_t most_threads);
 
 // A driver is loaded once, and why that failed is kept for every later caller.
 struct loading {

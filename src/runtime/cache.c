@@ -63,11 +63,11 @@ static struct entry *claim(gstep_device *device, struct cache_key key) {
     return entry;
 }
 
-static gstep_status build(gstep_device *device, const char *source, struct kernel *kernel) {
+static gstep_status build(gstep_device *device, const struct code *code, struct kernel *kernel) {
     struct arena arena = {0};
     struct binary binary = {0};
-    gstep_status status = binary_obtain(device, source, &arena, &binary);
-    if (!status) status = device->backend->load(device, &binary, &kernel->loaded);
+    gstep_status status = binary_obtain_code(device, code, &arena, &binary);
+    if (!status) status = device->backend->load(device, code, &binary, &kernel->loaded);
     kernel->spill_bytes = binary.spill_bytes;
     COUNT_USAGE(kernels, !status);
     COUNT_USAGE(compilations, !status);
@@ -75,15 +75,15 @@ static gstep_status build(gstep_device *device, const char *source, struct kerne
     return status;
 }
 
-gstep_status kernel_obtain(gstep_device *device, const char *source, struct kernel **out) {
+gstep_status kernel_obtain_code(gstep_device *device, const struct code *code, struct kernel **out) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
-    struct entry *entry = claim(device, cache_key_of(device, source));
+    struct entry *entry = claim(device, cache_key_of(device, code));
     if (!entry) return OUT_OF_MEMORY();
     gstep_status status = GSTEP_OK;
     if (!entry->kernel.loaded) {
         struct kernel kernel = {0};
-        status = build(device, source, &kernel);
+        status = build(device, code, &kernel);
         lock();
         entry->kernel = kernel;
         if (status) *find(device, entry->key) = entry->next;
@@ -93,6 +93,11 @@ gstep_status kernel_obtain(gstep_device *device, const char *source, struct kern
     }
     *out = status ? NULL : &entry->kernel;
     return status;
+}
+
+gstep_status kernel_obtain(gstep_device *device, const char *source, struct kernel **out) {
+    struct code code = generated_code(source);
+    return kernel_obtain_code(device, &code, out);
 }
 
 // Unloads the device's idle kernels after the first `kept`. Unlocks.

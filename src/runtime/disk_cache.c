@@ -13,9 +13,18 @@ struct trailer {
     uint64_t checksum;
 };
 
-struct cache_key cache_key_of(const gstep_device *device, const char *source) {
-    uint64_t seed = XXH3_64bits(device->compiler, strlen(device->compiler));
-    XXH128_hash_t hash = XXH3_128bits_withSeed(source, strlen(source), seed);
+struct code generated_code(const char *source) {
+    return (struct code){.text = {source, strlen(source)}};
+}
+
+static uint64_t mix(uint64_t seed, const char *string) {
+    return string ? XXH3_64bits_withSeed(string, strlen(string), seed) : seed;
+}
+
+struct cache_key cache_key_of(const gstep_device *device, const struct code *code) {
+    uint64_t seed = mix(mix(mix(2 * code->origin + code->debug, device->compiler), code->name), code->file_name);
+    for (int i = 0; i < code->option_count; i++) seed = mix(seed, code->options[i]);
+    XXH128_hash_t hash = XXH3_128bits_withSeed(code->text.data, code->text.count, seed);
     return (struct cache_key){hash.high64, hash.low64};
 }
 
@@ -26,6 +35,18 @@ static const char *cache_directory(struct arena *arena) {
     if (!path && shared) path = arena_format(arena, "%s/gridstep", shared);
     if (!path && home) path = arena_format(arena, "%s/.cache/gridstep", home);
     return path && *path && os_private_directory(arena, path) ? path : NULL;
+}
+
+static const char *entry_path(struct arena *arena, const char *directory, struct cache_key key) {
+    if (!directory) return NULL;
+    return arena_format(arena, "%s/%016llx%016llx.kernel", directory, (unsigned long long)key.high,
+                        (unsigned long long)key.low);
+}
+
+const char *cache_text(struct arena *arena, struct bytes text) {
+    XXH128_hash_t hash = XXH3_128bits(text.data, text.count);
+    const char *path = entry_path(arena, cache_directory(arena), (struct cache_key){hash.high64, hash.low64});
+    return path && *path && os_write_file(path, &text, 1) ? path : NULL;
 }
 
 static uint64_t checksum(struct cache_key key, const struct binary *binary) {
@@ -41,25 +62,29 @@ static bool read_entry(struct arena *arena, const char *path, struct cache_key k
     return trailer.checksum == checksum(key, out);
 }
 
-gstep_status binary_obtain(gstep_device *device, const char *source, struct arena *arena, struct binary *out) {
-    if (!device->backend->compile) {
-        *out = (struct binary){{source, strlen(source)}, -1, NULL};
+gstep_status binary_obtain_code(gstep_device *device, const struct code *code, struct arena *arena,
+                                struct binary *out) {
+    if (!device->backend->compile || code->origin == ORIGIN_BINARY) {
+        *out = (struct binary){code->text, -1, NULL};
         return GSTEP_OK;
     }
-    struct cache_key key = cache_key_of(device, source);
-    const char *directory = cache_directory(arena);
-    const char *path = directory ? arena_format(arena, "%s/%016llx%016llx.kernel", directory,
-                                                (unsigned long long)key.high, (unsigned long long)key.low)
-                                 : NULL;
+    struct cache_key key = cache_key_of(device, code);
+    const char *directory = code->reads_files ? NULL : cache_directory(arena),
+               *path = entry_path(arena, directory, key);
     if (path && read_entry(arena, path, key, out)) {
         os_touch(path);
         return GSTEP_OK;
     }
     TRY(arena_status(arena));
-    TRY(device->backend->compile(device, source, arena, out));
+    TRY(device->backend->compile(device, code, arena, out));
     struct trailer trailer = {out->spill_bytes, checksum(key, out)};
     if (path && os_write_file(path, (struct bytes[]){out->code, {(const char *)&trailer, sizeof trailer}}, 2))
         out->path = path;
     if (out->path && key.high % TRIM_ONE_IN == 0) os_trim_directory(arena, directory, ".kernel", MOST_CACHE_BYTES);
     return GSTEP_OK;
+}
+
+gstep_status binary_obtain(gstep_device *device, const char *source, struct arena *arena, struct binary *out) {
+    struct code code = generated_code(source);
+    return binary_obtain_code(device, &code, arena, out);
 }

@@ -138,7 +138,8 @@ struct kernel {
     int spill_bytes;
 };
 
-gstep_status kernel_obtain(gstep_device *device, const char *source, struct kernel **out);
+gstep_status kernel_obtain_code(gstep_device *device, const struct code *code, struct kernel **out);
+gstep_status kernel_obtain(gstep_device *device, const char *source, struct kernel **out); // A generated one.
 void kernel_release(struct kernel *kernel);
 void kernels_forget(const gstep_device *device); // Those that are idle.
 
@@ -148,9 +149,13 @@ struct cache_key {
     uint64_t high, low;
 };
 
-struct cache_key cache_key_of(const gstep_device *device, const char *source);
+struct cache_key cache_key_of(const gstep_device *device, const struct code *code);
+struct code generated_code(const char *source);
 // From the disk if it is there and whole, else from the compiler. The binary lives in the arena.
+gstep_status binary_obtain_code(gstep_device *device, const struct code *code, struct arena *arena, struct binary *out);
 gstep_status binary_obtain(gstep_device *device, const char *source, struct arena *arena, struct binary *out);
+// Puts the text in a file, where a debugger can show it. Returns the path, or NULL if there is no cache.
+const char *cache_text(struct arena *arena, struct bytes text);
 
 /* compilation.c */
 

@@ -19,6 +19,8 @@ void os_yield(void);
 
 void *os_allocate_zeros(size_t bytes); // Aligned for any vector; NULL on failure.
 void os_free_zeros(void *memory, size_t bytes);
+void *os_allocate_stack(size_t bytes); // Its lowest pages fault, to catch an overflow. NULL on failure.
+void os_free_stack(void *memory, size_t bytes);
 
 // Rounds to nearest with no traps, and keeps or flushes subnormals. Returns the caller's mode, to be restored.
 uint64_t os_enter_float_mode(bool flush);

@@ -18,7 +18,7 @@
 #include <cpuid.h>
 #endif
 
-enum { VECTOR_ALIGNMENT = 64, MAP_FROM_BYTES = 1 << 20 };
+enum { VECTOR_ALIGNMENT = 64, MAP_FROM_BYTES = 1 << 20, GUARD_BYTES = 64 << 10 };
 
 double os_seconds(void) {
     struct timespec now;
@@ -121,6 +121,16 @@ void os_free_zeros(void *memory, size_t bytes) {
     else if (memory)
         munmap(memory, bytes);
 }
+
+void *os_allocate_stack(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (memory == MAP_FAILED) return NULL;
+    if (!mprotect(memory, GUARD_BYTES, PROT_NONE)) return memory;
+    munmap(memory, bytes);
+    return NULL;
+}
+
+void os_free_stack(void *memory, size_t bytes) { munmap(memory, bytes); }
 
 static locale_t c_locale;
 static void create_c_locale(void) { c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }

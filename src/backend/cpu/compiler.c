@@ -20,7 +20,6 @@ static const char *const flags[] = {
     "-fno-trapping-math",
     "-fno-strict-aliasing",
     "-fwrapv",
-    "-w",
     "-pipe",
     "-fPIC",
     "-shared",
@@ -67,21 +66,37 @@ static gstep_status write_in(const char *path, struct bytes content) {
     return FAIL(GSTEP_ERROR_COMPILER, "cannot write %s; free some space there, or set TMPDIR", path);
 }
 
-static gstep_status compile_in(const char *directory, const gstep_device *device, const char *source,
+// A message about the source has a line and a column, in any language. Or else the linker missed a function.
+static bool blames_source(const char *log) {
+    for (const char *colon = log; (colon = strchr(colon, ':')); colon++) {
+        size_t digits = strspn(colon + 1, "0123456789");
+        if (digits && colon[digits + 1] == ':') return true;
+    }
+    return strstr(log, "undefined");
+}
+
+static gstep_status compile_in(const char *directory, const gstep_device *device, const struct code *code,
                                struct arena *arena, struct binary *out) {
     const char *input = arena_format(arena, "%s/kernel.c", directory),
                *output = arena_format(arena, "%s/kernel.so", directory);
-    const char *arguments[COUNT_OF(flags) + 10] = {device->info.driver, instruction_set(device), input, "-o", output};
+    const char *arguments[COUNT_OF(flags) + 12] = {device->info.driver, instruction_set(device), input, "-o", output};
     int count = 5;
     for (int i = 0; i < COUNT_OF(flags); i++) arguments[count++] = flags[i];
+    // Users' code keeps its warnings, since its prelude makes errors of some. Its loops need the whole vectoriser.
+    arguments[count++] = code->origin == ORIGIN_GENERATED ? "-w" : code->debug ? "-O0" : "-O3";
+    if (code->debug) arguments[count++] = "-g";
     if (device->target.vector_bytes == 64) arguments[count++] = "-mprefer-vector-width=512";
     if (device->target.has_libmvec) arguments[count++] = "-lmvec";
     arguments[count] = "-lm";
 
     TRY(arena_status(arena));
-    TRY(write_in(input, (struct bytes){source, strlen(source)}));
+    TRY(write_in(input, code->text));
     struct text log = {.arena = arena};
-    if (os_run(arguments, COMPILER_SECONDS, &log))
+    gstep_status status = os_run(arguments, COMPILER_SECONDS, &log);
+    TRY(arena_status(arena));
+    if (status && code->origin != ORIGIN_GENERATED && blames_source(text_string(&log)))
+        return fail_user_code(text_string(&log));
+    if (status)
         return FAIL(GSTEP_ERROR_COMPILER,
                     "%.1500s\nGRIDSTEP_CC must name a working gcc or clang; the `reference` device needs none",
                     gstep_last_error());
@@ -92,10 +107,10 @@ static gstep_status compile_in(const char *directory, const gstep_device *device
                 arguments[0], text_string(&log));
 }
 
-gstep_status cpu_compile(gstep_device *device, const char *source, struct arena *arena, struct binary *out) {
+gstep_status cpu_compile(gstep_device *device, const struct code *code, struct arena *arena, struct binary *out) {
     const char *directory;
     TRY(make_workshop(arena, &directory));
-    gstep_status status = compile_in(directory, device, source, arena, out);
+    gstep_status status = compile_in(directory, device, code, arena, out);
     os_remove_directory(directory);
     return status;
 }
@@ -114,7 +129,7 @@ static gstep_status open_copy(struct arena *arena, struct bytes code, void **lib
     return status;
 }
 
-gstep_status cpu_load(gstep_device *device, const struct binary *binary, void **out) {
+gstep_status cpu_load(gstep_device *device, const struct code *code, const struct binary *binary, void **out) {
     struct cpu_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel) return OUT_OF_MEMORY();
     struct arena arena = {0};
@@ -122,7 +137,9 @@ gstep_status cpu_load(gstep_device *device, const struct binary *binary, void **
     gstep_status status = kernel->library ? GSTEP_OK : open_copy(&arena, binary->code, &kernel->library);
     arena_free(&arena);
     if (!status) os_library_function(kernel->library, "gridstep_advance", &kernel->advance); // A direct one has none.
-    if (!status && !os_library_function(kernel->library, "gridstep_task", &kernel->task))
+    if (!status && !(code->origin == ORIGIN_GENERATED
+                         ? os_library_function(kernel->library, "gridstep_task", &kernel->task)
+                         : os_library_function(kernel->library, "gridstep_worker", &kernel->run_worker)))
         status =
             FAIL(GSTEP_ERROR_COMPILER, "%s made a library with no kernel in it; GRIDSTEP_CC must name gcc or clang",
                  device->info.driver);

@@ -182,5 +182,6 @@ const struct backend cpu_backend = {.name = "cpu",
                                     .load = cpu_load,
                                     .unload = cpu_unload,
                                     .advance = advance,
-                                    .run_direct = run_direct};
+                                    .run_direct = run_direct,
+                                    .run_user = cpu_run_user};
 const struct backend reference_backend = {.name = "reference", HOST_MEMORY, .open = open_reference};

@@ -7,7 +7,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-enum { MOST_WORKERS = 256, CACHE_LINE = 64, SPINS_BEFORE_YIELDING = 2000, YIELDS_BEFORE_SLEEPING = 400 };
+enum { SPINS_BEFORE_YIELDING = 2000, YIELDS_BEFORE_SLEEPING = 400 };
 
 // Each worker starts on its own share, so that the same cells stay in the same caches, and then helps with the rest.
 struct share {
@@ -41,7 +41,8 @@ static pthread_mutex_t hiring = PTHREAD_MUTEX_INITIALIZER;
 static void work(struct crew *crew, int worker) {
     const struct job *job = crew->job;
     uint64_t float_mode = os_enter_float_mode(job->flush);
-    for (int i = 0; i < crew->size; i++) {
+    if (job->is_joint) job->run(job->context, crew->size, worker);
+    for (int i = 0; i < crew->size && !job->is_joint; i++) {
         struct share *share = &crew->shares[(worker + i) % crew->size];
         for (int64_t task; atomic_load_explicit(&share->next, memory_order_relaxed) < share->end &&
                            (task = atomic_fetch_add_explicit(&share->next, 1, memory_order_relaxed)) < share->end;)
@@ -50,7 +51,7 @@ static void work(struct crew *crew, int worker) {
     os_leave_float_mode(float_mode);
 }
 
-static void pause_for(int turn) {
+void pool_pause(int turn) {
     if (turn < SPINS_BEFORE_YIELDING)
         os_relax();
     else
@@ -64,7 +65,7 @@ static bool move(struct helper *helper, int from, int to) {
 static void await_request(struct helper *helper) {
     for (int turn = 0; turn < SPINS_BEFORE_YIELDING + YIELDS_BEFORE_SLEEPING; turn++) {
         if (atomic_load(&helper->state) == ASKED) return;
-        pause_for(turn);
+        pool_pause(turn);
     }
     pthread_mutex_lock(&helper->mutex);
     atomic_store(&helper->sleeping, true);
@@ -117,8 +118,8 @@ static void ask(struct helper *helper, struct crew *crew, int worker) {
 }
 
 static void dismiss(struct helper *helper) {
-    if (move(helper, ASKED, IDLE)) return;
-    for (int turn = 0; atomic_load(&helper->state) != DONE; turn += turn < SPINS_BEFORE_YIELDING) pause_for(turn);
+    if (!helper->crew->job->is_joint && move(helper, ASKED, IDLE)) return;
+    for (int turn = 0; atomic_load(&helper->state) != DONE; turn += turn < SPINS_BEFORE_YIELDING) pool_pause(turn);
     atomic_store(&helper->state, IDLE);
 }
 

@@ -5,6 +5,18 @@
 typedef int cu_result;
 typedef unsigned long long cu_pointer;
 
+struct cu_attribute {
+    int id;
+    _Alignas(8) unsigned values[16];
+};
+
+struct cu_launch {
+    unsigned blocks[3], threads[3], shared_bytes;
+    void *stream;
+    struct cu_attribute *attributes;
+    unsigned attribute_count;
+};
+
 // The names carry their versions, since the bare ones are exported too, with older signatures.
 #define CUDA_FUNCTIONS(F)                                                                                              \
     F(cuInit, unsigned flags)                                                                                          \
@@ -46,14 +58,33 @@ typedef unsigned long long cu_pointer;
       unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes, void *stream,                 \
       void **parameters)
 
+// Only users' kernels need these, so a driver may lack them.
+#define CUDA_USER_FUNCTIONS(F)                                                                                         \
+    F(cuModuleLoadDataEx, void **module, const void *image, unsigned option_count, int *options, void **values)        \
+    F(cuFuncGetAttribute, int *value, int attribute, void *function)                                                   \
+    F(cuLaunchKernelEx, const struct cu_launch *launch, void *function, void **parameters, void **extra)               \
+    F(cuOccupancyMaxPotentialClusterSize, int *blocks, void *function, const struct cu_launch *launch)                 \
+    F(cuOccupancyMaxPotentialBlockSize, int *blocks, int *threads, void *function, size_t (*shared_bytes_of)(int),     \
+      size_t shared_bytes, int most_threads)                                                                           \
+    F(cuFuncGetParamInfo, void *function, size_t index, size_t *offset, size_t *bytes)
+
 enum {
+    CU_INVALID_VALUE = 1,
     CU_OUT_OF_MEMORY = 2,
+    CU_NOT_FOUND = 500,
+    CU_JIT_LOG = 5,
+    CU_JIT_LOG_BYTES = 6,
+    CU_LAUNCH_COOPERATIVE = 2,
+    CU_LAUNCH_CLUSTER = 4,
     CU_NON_BLOCKING = 1,
     CU_LEGACY_STREAM = 1,
     CU_EVENT_WITHOUT_TIMING = 2,
     CU_PINNED_FOR_ALL_CONTEXTS = 1,
     CU_POINTER_DEVICE_ADDRESS = 3,
+    CU_FUNCTION_THREADS = 0,
+    CU_FUNCTION_STATIC_SHARED_BYTES = 1,
     CU_FUNCTION_DYNAMIC_SHARED_BYTES = 8,
+    CU_FUNCTION_LARGE_CLUSTERS = 14,
     CU_BLOCK_THREADS = 1,
     CU_CLOCK_KILOHERTZ = 13,
     CU_MULTIPROCESSORS = 16,
@@ -71,6 +102,7 @@ enum {
 extern struct cuda_driver {
 #define DECLARE_CUDA_FUNCTION(name, ...) cu_result (*name)(__VA_ARGS__);
     CUDA_FUNCTIONS(DECLARE_CUDA_FUNCTION)
+    CUDA_USER_FUNCTIONS(DECLARE_CUDA_FUNCTION)
 } cu;
 
 /* device.c */
@@ -87,12 +119,39 @@ gstep_status cuda_leave(const struct cuda_call *call, cu_result result, const ch
 
 /* kernel.c */
 
-gstep_status cuda_load(gstep_device *device, const struct binary *binary, void **out);
+struct cuda_kernel {
+    void *module, *function;
+    int shared_bytes;                    // The most that a launch can add.
+    int threads;                         // The most of a block; for a portable kernel, the best.
+    int resident_blocks, cluster_blocks; // The most of a portable kernel, with those threads.
+    char signature[];                    // Of CUDA C++: see signature_cuda.inc.
+};
+
+gstep_status cuda_load(gstep_device *device, const struct code *code, const struct binary *binary, void **out);
 void cuda_unload(gstep_device *device, void *pointer);
 gstep_status cuda_advance(gstep_device *device, const struct launch *launch, int passes);
 gstep_status cuda_run_direct(gstep_device *device, void *queue, const struct launch *launch);
 
+/* user_kernel.c */
+
+enum { CUDA_USUAL_THREADS = 256 };
+
+gstep_status cuda_run_user(gstep_device *device, void *queue, const struct user_launch *launch);
+gstep_status cuda_list_parameters(gstep_device *device, const struct code *code, void *pointer, struct arena *arena,
+                                  gstep_parameter *parameters, int *count);
+gstep_status cuda_count_resident(gstep_device *device, const struct code *code, void *pointer, const gstep_grid *grid,
+                                 int64_t *blocks);
+
+/* user_module.c */
+
+gstep_status cuda_load_user(gstep_device *device, const struct code *code, struct bytes image, void **out);
+
+/* image.c */
+
+gstep_status cuda_check_image(struct bytes image);
+
 /* nvrtc.c */
 
 gstep_status nvrtc_find(gstep_device *device); // Fills in its compiler, given its architecture.
-gstep_status nvrtc_compile(gstep_device *device, const char *source, struct arena *arena, struct binary *out);
+// The binary of CUDA C++ ends with two strings, each after a NUL: the kernel's linker name, and its signature.
+gstep_status nvrtc_compile(gstep_device *device, const struct code *code, struct arena *arena, struct binary *out);

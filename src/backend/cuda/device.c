@@ -36,6 +36,8 @@ static gstep_status open_driver(void) {
     library = os_library_open("libcuda.so.1");
     if (!library) return FAIL(GSTEP_ERROR_DEVICE, "there is no NVIDIA driver (%s)", os_library_error());
     TRY(load_functions(library, imports, COUNT_OF(imports), &cu));
+#define IMPORT_IF_THERE(name, ...) os_library_function(library, #name, &cu.name);
+    CUDA_USER_FUNCTIONS(IMPORT_IF_THERE)
     return check(cu.cuInit(0), "to start");
 }
 
@@ -303,4 +305,7 @@ const struct backend cuda_backend = {
     .unload = cuda_unload,
     .advance = cuda_advance,
     .run_direct = cuda_run_direct,
+    .run_user = cuda_run_user,
+    .list_parameters = cuda_list_parameters,
+    .count_resident = cuda_count_resident,
 };

@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-struct cuda_kernel {
-    void *module, *function;
-};
-
 void cuda_unload(gstep_device *device, void *pointer) {
     struct cuda_kernel *kernel = pointer;
     struct cuda_call call;
@@ -17,7 +13,8 @@ void cuda_unload(gstep_device *device, void *pointer) {
     free(kernel);
 }
 
-gstep_status cuda_load(gstep_device *device, const struct binary *binary, void **out) {
+gstep_status cuda_load(gstep_device *device, const struct code *code, const struct binary *binary, void **out) {
+    if (code->origin != ORIGIN_GENERATED) return cuda_load_user(device, code, binary->code, out);
     struct cuda_call call;
     struct cuda_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel) return OUT_OF_MEMORY();

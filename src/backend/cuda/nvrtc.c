@@ -25,6 +25,9 @@
 static struct nvrtc {
 #define DECLARE(name, ...) int (*name)(__VA_ARGS__);
     NVRTC_FUNCTIONS(DECLARE)
+    // Only CUDA C++ needs these.
+    int (*add_name)(void *program, const char *expression);
+    int (*lowered_name)(void *program, const char *expression, const char **name);
 } nvrtc;
 
 static const struct import imports[] = {
@@ -56,6 +59,8 @@ static gstep_status open_nvrtc(struct arena *arena) {
                     "libnvrtc.so in GRIDSTEP_NVRTC",
                     os_library_error());
     TRY(load_functions(library, imports, COUNT_OF(imports), &nvrtc));
+    os_library_function(library, "nvrtcAddNameExpression", &nvrtc.add_name);
+    os_library_function(library, "nvrtcGetLoweredName", &nvrtc.lowered_name);
     int major = 0, minor = 0;
     nvrtc.nvrtcVersion(&major, &minor);
     version = 100 * major + minor;
@@ -100,7 +105,7 @@ gstep_status nvrtc_find(gstep_device *device) {
 
 struct compilation {
     const gstep_device *device;
-    const char *source;
+    const struct code *code;
     struct arena *arena;
     struct binary *out;
 };
@@ -115,34 +120,83 @@ static int spilled_bytes(const char *log) {
     return bytes;
 }
 
+typedef LIST(const char *) options;
+
+// The toolkit's headers lie beside NVRTC, if they were installed with it.
+static void add_toolkit_headers(struct arena *arena, options *list) {
+    const char *path = os_library_path(library), *slash = strrchr(path, '/'), *toolkit = os_environment("CUDA_HOME");
+    const char *roots[] = {arena_format(arena, "%.*s/..", slash ? (int)(slash - path) : 0, path),
+                           toolkit ? toolkit : "/usr/local/cuda"};
+    for (int i = 0; i < COUNT_OF(roots); i++) {
+        PUSH(arena, *list, arena_format(arena, "-I%s/include", roots[i]));
+        PUSH(arena, *list, arena_format(arena, "-I%s/include/cccl", roots[i]));
+    }
+}
+
+// A native kernel gets the compiler's own defaults, and its author's options.
+static options choose_options(const struct compilation *job, int architecture, bool is_exact) {
+    struct arena *arena = job->arena;
+    const struct code *code = job->code;
+    options list = {0};
+    PUSH(arena, list, arena_format(arena, "--gpu-architecture=%s_%d", is_exact ? "sm" : "compute", architecture));
+    PUSH(arena, list, "-w");
+    if (version >= 1200) PUSH(arena, list, "--modify-stack-limit=false");
+    if (version >= 1209) PUSH(arena, list, "--no-cache"); // Its cache would start the driver, which spoils later forks.
+    if (code->debug) PUSH(arena, list, "--generate-line-info");
+    if (code->origin == ORIGIN_GENERATED) PUSH(arena, list, "--ptxas-options=-v");
+    if (code->origin == ORIGIN_PORTABLE) PUSH(arena, list, "--device-as-default-execution-space");
+    if (code->origin != ORIGIN_NATIVE) PUSH(arena, list, "--fmad=false");
+    if (code->origin != ORIGIN_NATIVE && version >= 1204) PUSH(arena, list, "--minimal");
+    for (int i = 0; i < code->option_count; i++) PUSH(arena, list, code->options[i]);
+    if (code->origin == ORIGIN_NATIVE) add_toolkit_headers(arena, &list);
+    return list;
+}
+
+static gstep_status fail_compilation(const struct code *code, int result, const char *log) {
+    enum { INVALID_OPTION = 5, INVALID_SOURCE = 6 };
+    if (code->option_count && result == INVALID_OPTION)
+        return FAIL(GSTEP_ERROR_ARGUMENT, "NVRTC refuses an option; correct it:\n%s", log);
+    if (code->origin != ORIGIN_GENERATED && result == INVALID_SOURCE) return fail_user_code(log);
+    if (code->origin != ORIGIN_GENERATED)
+        return FAIL(GSTEP_ERROR_COMPILER, "NVRTC made no code (error %d); check the options:\n%s", result, log);
+    return FAIL(GSTEP_ERROR_COMPILER,
+                "NVRTC failed on the generated kernel; try another schedule, and report this:\n%s", log);
+}
+
 static gstep_status compile_program(const struct compilation *job, void *program) {
-    int architecture = nearest_architecture(job->device), count = 4;
+    int architecture = nearest_architecture(job->device), name_count = job->code->origin == ORIGIN_NATIVE ? 2 : 0;
     bool is_exact = architecture == job->device->architecture;
-    const char *options[8] = {
-        arena_format(job->arena, "--gpu-architecture=%s_%d", is_exact ? "sm" : "compute", architecture), "--fmad=false",
-        "-w", "--ptxas-options=-v"};
-    if (version >= 1204) options[count++] = "--minimal";
-    if (version >= 1200) options[count++] = "--modify-stack-limit=false";
-    if (version >= 1209) options[count++] = "--no-cache"; // Its cache would start the driver, which spoils later forks.
-    int failed = nvrtc.nvrtcCompileProgram(program, count, options);
+    options list = choose_options(job, architecture, is_exact);
+    const char *names[] = {job->code->name, "gridstep_signature<gridstep_codes>"};
+    TRY(arena_status(job->arena));
+    if (name_count && (!nvrtc.add_name || !nvrtc.lowered_name))
+        return FAIL(GSTEP_ERROR_COMPILER, "this NVRTC cannot look up C++ names; name another in GRIDSTEP_NVRTC");
+    for (int i = 0; i < name_count; i++) nvrtc.add_name(program, names[i]);
+    int result = nvrtc.nvrtcCompileProgram(program, list.count, list.at);
 
     size_t log_bytes = 0, bytes = 0;
+    struct text ending = {.arena = job->arena};
     nvrtc.nvrtcGetProgramLogSize(program, &log_bytes);
-    if (!failed) (is_exact ? nvrtc.nvrtcGetCUBINSize : nvrtc.nvrtcGetPTXSize)(program, &bytes);
-    char *log = arena_allocate(job->arena, log_bytes + 1), *code = arena_allocate(job->arena, bytes);
+    if (!result) (is_exact ? nvrtc.nvrtcGetCUBINSize : nvrtc.nvrtcGetPTXSize)(program, &bytes);
+    for (int i = 0; i < name_count && !result; i++)
+        if (!(result = nvrtc.lowered_name(program, names[i], &names[i]))) text_format(&ending, "%c%s", '\0', names[i]);
+    size_t ending_bytes = ending.length + (name_count > 0);
+    char *log = arena_allocate(job->arena, log_bytes + 1), *code = arena_allocate(job->arena, bytes + ending_bytes);
     TRY(arena_status(job->arena));
     nvrtc.nvrtcGetProgramLog(program, log);
-    if (failed || (is_exact ? nvrtc.nvrtcGetCUBIN : nvrtc.nvrtcGetPTX)(program, code))
-        return FAIL(GSTEP_ERROR_COMPILER,
-                    "NVRTC failed on the generated kernel; try another schedule, and report this:\n%s", log);
-    *job->out = (struct binary){{code, bytes}, is_exact ? spilled_bytes(log) : -1, NULL};
+    if (result || !bytes || (result = (is_exact ? nvrtc.nvrtcGetCUBIN : nvrtc.nvrtcGetPTX)(program, code)))
+        return fail_compilation(job->code, result, log);
+    memcpy(code + bytes, text_string(&ending), ending_bytes);
+    *job->out = (struct binary){{code, bytes + ending_bytes}, is_exact ? spilled_bytes(log) : -1, NULL};
     return GSTEP_OK;
 }
 
+// NVRTC looks for headers beside the file that the program is named after.
 static gstep_status compile(void *pointer) {
     const struct compilation *job = pointer;
+    const char *file_name = job->code->file_name ? job->code->file_name : "gridstep.cu";
     void *program;
-    if (nvrtc.nvrtcCreateProgram(&program, job->source, "gridstep.cu", 0, NULL, NULL)) return OUT_OF_MEMORY();
+    if (nvrtc.nvrtcCreateProgram(&program, job->code->text.data, file_name, 0, NULL, NULL)) return OUT_OF_MEMORY();
     gstep_status status = compile_program(job, program);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;
@@ -151,15 +205,16 @@ static gstep_status compile(void *pointer) {
 static void compile_nothing(void) {
     struct arena arena = {0};
     gstep_device device = {.architecture = architectures[0]};
-    os_call_on_large_stack(compile, &(struct compilation){&device, "", &arena, &(struct binary){.spill_bytes = 0}});
+    os_call_on_large_stack(compile, &(struct compilation){&device, &(struct code){.text = {"", 0}}, &arena,
+                                                          &(struct binary){.spill_bytes = 0}});
     arena_free(&arena);
 }
 
 // A process's first compilation takes over its handlers for SIGINT and SIGTERM.
 static void warm_up(void) { os_call_keeping_signals(compile_nothing); }
 
-gstep_status nvrtc_compile(gstep_device *device, const char *source, struct arena *arena, struct binary *out) {
+gstep_status nvrtc_compile(gstep_device *device, const struct code *code, struct arena *arena, struct binary *out) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, warm_up);
-    return os_call_on_large_stack(compile, &(struct compilation){device, source, arena, out});
+    return os_call_on_large_stack(compile, &(struct compilation){device, code, arena, out});
 }

@@ -13,7 +13,7 @@ static const struct import imports[] = {
 #define IMPORT(name) {#name, offsetof(struct opencl_driver, name)},
     OPENCL_FUNCTIONS(IMPORT)};
 
-enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64 };
+enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64, NVIDIA_CAPABILITY_MAJOR = 0x4000 };
 
 static struct loading loading = {.once = PTHREAD_ONCE_INIT};
 static void *library;
@@ -114,6 +114,11 @@ static gstep_status open_device(int index, gstep_device *device) {
     own->id = id;
     if (!device->is_wrapped) device->context = cl.clCreateContext(NULL, 1, &id, NULL, NULL, &result);
     own->rounds_correctly = property(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    own->is_cpu = (property(id, CL_DEVICE_TYPE) & ~(uint64_t)CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
+    device->macros = own->is_cpu ? "#define GRID_ON_CPU 1"
+                     : strstr(platform, "NVIDIA") && property(id, NVIDIA_CAPABILITY_MAJOR) >= 7
+                         ? "#define GRID_HAS_PTX 1"
+                         : NULL;
     own->total_bytes = property(id, CL_DEVICE_GLOBAL_MEM_SIZE);
     pthread_mutex_init(&own->queues.mutex, NULL);
     if (result) free(own);
@@ -289,4 +294,7 @@ const struct backend opencl_backend = {
     .unload = opencl_unload,
     .advance = opencl_advance,
     .run_direct = opencl_run_direct,
+    .run_user = opencl_run_user,
+    .list_parameters = opencl_list_parameters,
+    .count_resident = opencl_count_resident,
 };

@@ -4,34 +4,83 @@
 #include "support/integers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { GROUPS_PER_UNIT = 8, FIRST_BATCH = 4, LARGEST_BATCH = 512 };
 
-static gstep_status fail_build(const struct opencl_device *own, cl_program program, cl_int result) {
-    size_t bytes = 0;
-    cl.clGetProgramBuildInfo(program, own->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
-    char *log = calloc(bytes + 1, 1);
-    if (log) cl.clGetProgramBuildInfo(program, own->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    set_last_error("OpenCL failed on the generated kernel (error %d); try another schedule, and report this:\n%s",
-                   result, log ? log : "");
-    free(log);
-    return GSTEP_ERROR_COMPILER;
-}
-
 struct build {
     const struct opencl_device *own;
+    const struct code *code;
     cl_program program;
 };
 
-static gstep_status build_program(void *pointer) {
-    const struct build *build = pointer;
-    const char *options = build->own->rounds_correctly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
-    cl_int result = cl.clBuildProgram(build->program, 1, &build->own->id, options, NULL, NULL);
-    return result ? fail_build(build->own, build->program, result) : GSTEP_OK;
+// Puts the file and line that the #line marks give to a line of the whole text.
+static void put_marked_place(struct text *out, const char *text, long line) {
+    const char *file_name = "<kernel>\"\n";
+    long marked = 1;
+    for (; line > 1 && strchr(text, '\n'); line--, text = strchr(text, '\n') + 1) {
+        char *end = NULL;
+        marked = strncmp(text, "#line ", 6) ? marked + 1 : strtol(text + 6, &end, 10);
+        if (end && !strncmp(end, " \"", 2)) file_name = end + 2;
+    }
+    text_format(out, "%.*s:%ld", (int)strcspn(file_name, "\n") - 1, file_name, marked);
 }
 
-gstep_status opencl_load(gstep_device *device, const struct binary *binary, void **out) {
-    struct build build = {.own = device->driver};
+// NVIDIA's compiler ignores those marks in its messages, and calls every text <kernel>.
+static const char *correct_places(struct arena *arena, const char *text, char *log) {
+    static const char label[] = "<kernel>:";
+    struct text corrected = {.arena = arena};
+    for (const char *found; (found = strstr(log, label));) {
+        text_append(&corrected, log, (size_t)(found - log));
+        put_marked_place(&corrected, text, strtol(found + strlen(label), &log, 10));
+    }
+    text_put(&corrected, log);
+    return arena->failed ? log : text_string(&corrected);
+}
+
+static gstep_status fail_build(const struct build *build, struct arena *arena, cl_int result) {
+    size_t bytes = 0;
+    cl.clGetProgramBuildInfo(build->program, build->own->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    char *log = arena_allocate(arena, bytes + 1);
+    TRY(arena_status(arena));
+    cl.clGetProgramBuildInfo(build->program, build->own->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    if (build->code->origin == ORIGIN_GENERATED)
+        return FAIL(GSTEP_ERROR_COMPILER,
+                    "OpenCL failed on the generated kernel (error %d); try another schedule, and report this:\n%s",
+                    result, log);
+    if (result == CL_INVALID_BUILD_OPTIONS || (build->code->option_count && strstr(log, "command line argument")))
+        return FAIL(GSTEP_ERROR_ARGUMENT, "OpenCL's compiler refuses an option; correct it:\n%s", log);
+    // NVIDIA's driver blames the binary when its assembler refuses.
+    bool blames_code = result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BINARY;
+    return blames_code ? fail_user_code(correct_places(arena, build->code->text.data, log))
+                       : opencl_check(result, "to build a kernel");
+}
+
+// A native kernel gets the compiler's own defaults, and its author's options.
+static void add_options(const struct build *build, struct text *options) {
+    const struct code *code = build->code;
+    text_put(options, "-w");
+    if (code->origin == ORIGIN_NATIVE)
+        text_put(options, " -cl-kernel-arg-info");
+    else if (build->own->rounds_correctly)
+        text_put(options, " -cl-fp32-correctly-rounded-divide-sqrt");
+    for (int i = 0; i < code->option_count; i++) text_format(options, " %s", code->options[i]);
+}
+
+static gstep_status build_program(void *pointer) {
+    const struct build *build = pointer;
+    struct arena arena = {0};
+    struct text options = {.arena = &arena};
+    add_options(build, &options);
+    gstep_status status = arena_status(&arena);
+    cl_int result = status ? 0 : cl.clBuildProgram(build->program, 1, &build->own->id, options.data, NULL, NULL);
+    if (result) status = fail_build(build, &arena, result);
+    arena_free(&arena);
+    return status;
+}
+
+gstep_status opencl_load(gstep_device *device, const struct code *code, const struct binary *binary, void **out) {
+    struct build build = {.own = device->driver, .code = code};
     const char *source = binary->code.data;
     cl_int result;
     TRY(require_same_process(device));
