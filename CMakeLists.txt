@@ -66,9 +66,10 @@ endforeach()
 
 add_subdirectory(cli)
 
-foreach(example axpy heat operators server)
+foreach(example axpy axpy_kernel heat operators server shortest_paths two_phase)
   add_executable(example_${example} examples/${example}.c)
   target_link_libraries(example_${example} gridstep ${system_libraries})
+  target_compile_definitions(example_${example} PRIVATE KERNELS="${CMAKE_SOURCE_DIR}/examples/kernels")
 endforeach()
 
 if(GRIDSTEP_TESTS)

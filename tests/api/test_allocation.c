@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 static atomic_long until_failure = -1;
 
@@ -43,7 +44,44 @@ static gstep_status use_a_program(gstep_device *device, double *total) {
     return status;
 }
 
-static void fail_in_turn(gstep_status (*work)(gstep_device *device, double *total)) {
+static gstep_status use_a_kernel(gstep_device *device, double *total) {
+    static const char code[] = "KERNEL void count(double *total, long n) {\n"
+                               "    double own = 0;\n"
+                               "    grid_for(i, 0, n) own++;\n"
+                               "    own = grid_sum(own);\n"
+                               "    if (worker_index() == 0) *total = own;\n"
+                               "}\n";
+    gstep_kernel *kernel = NULL;
+    gstep_array *array = NULL;
+    gstep_status status = gstep_kernel_create(device, &(gstep_source){code, "count"}, &kernel);
+    if (!status) status = gstep_array_create(device, &(gstep_layout){GSTEP_F64}, &array);
+    if (!status)
+        status = gstep_kernel_run(kernel, 3000, (gstep_value[]){gstep_array_value(array), gstep_integer_value(3000)}, 2,
+                                  NULL);
+    if (!status) status = gstep_array_read(array, 0, 1, total);
+    gstep_kernel_release(kernel), gstep_array_release(array);
+    return status;
+}
+
+static gstep_status use_a_native_kernel(gstep_device *device, double *total) {
+    static const gstep_source
+        cuda = {"typedef double real; __global__ void set(real *to, real value) { *to = value; }", "set", GSTEP_CUDA},
+        opencl = {"typedef double real; __kernel void set(__global real *to, real value) { *to = value; }", "set",
+                  GSTEP_OPENCL};
+    gstep_kernel *kernel = NULL;
+    gstep_array *array = NULL;
+    gstep_status status =
+        gstep_kernel_create(device, strstr(gstep_device_id(device), "cuda") ? &cuda : &opencl, &kernel);
+    if (!status) status = gstep_array_create(device, &(gstep_layout){GSTEP_F64}, &array);
+    if (!status)
+        status = gstep_kernel_launch(kernel, &(gstep_grid){{1}, {1}},
+                                     (gstep_value[]){gstep_array_value(array), gstep_real_value(3000)}, 2, NULL);
+    if (!status) status = gstep_array_read(array, 0, 1, total);
+    gstep_kernel_release(kernel), gstep_array_release(array);
+    return status;
+}
+
+static void fail_in_turn(gstep_status (*work)(gstep_device *device, double *total), long least_refused) {
     gstep_device *device = open_device();
     long refused = 0;
     for (long spared = 0;; spared++) {
@@ -63,14 +101,22 @@ static void fail_in_turn(gstep_status (*work)(gstep_device *device, double *tota
         assert_memory_equal(&before, &after, sizeof before);
         if (is_past_the_last) break;
     }
-    assert_true(refused > 10);
+    assert_true(refused >= least_refused);
     gstep_device_release(device);
 }
 
-static void operators(void **state) { (void)state, fail_in_turn(use_operators); }
-static void programs(void **state) { (void)state, fail_in_turn(use_a_program); }
+static void operators(void **state) { (void)state, fail_in_turn(use_operators, 11); }
+static void programs(void **state) { (void)state, fail_in_turn(use_a_program, 11); }
+static void kernels(void **state) { (void)state, fail_in_turn(use_a_kernel, 6); }
+
+static void native_kernels(void **state) {
+    (void)state;
+    if (!strcmp(gstep_device_id(open_device()), "cpu")) skip();
+    fail_in_turn(use_a_native_kernel, 6);
+}
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(operators), cmocka_unit_test(programs)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(operators), cmocka_unit_test(programs),
+                                       cmocka_unit_test(kernels), cmocka_unit_test(native_kernels)};
     return run_on_each_device(tests, sizeof tests / sizeof *tests);
 }

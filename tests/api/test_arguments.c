@@ -91,8 +91,50 @@ static void bindings(void **state) {
     gstep_program_release(program);
 }
 
+static void kernels(void **state) {
+    (void)state;
+    static const char code[] = "KERNEL void set(float *x, int n) { *x = n; }";
+    gstep_device *cpu, *reference;
+    gstep_kernel *kernel = (gstep_kernel *)&kernel;
+    gstep_array *array, *elsewhere;
+    assert_ok(gstep_device_open("cpu", &cpu));
+    assert_ok(gstep_device_open("reference", &reference));
+    assert_refused(gstep_kernel_create(cpu, NULL, &kernel), "source");
+    assert_null(kernel);
+    assert_refused(gstep_kernel_create(cpu, &(gstep_source){code}, &kernel), "`name`");
+    assert_refused(gstep_kernel_create(cpu, &(gstep_source){NULL, "set", .file_name = "/none"}, &kernel),
+                   "cannot read");
+    assert_refused(gstep_kernel_create(cpu, &(gstep_source){code, "set", 9}, &kernel), "no language 9");
+    assert_refused(gstep_kernel_create(cpu, &(gstep_source){code, "set", GSTEP_CUDA}, &kernel), "open cuda");
+    assert_refused(gstep_kernel_create(cpu, &(gstep_source){code, "set", .threads = -1}, &kernel), "out of range");
+    assert_refused(gstep_kernel_create(cpu, &(gstep_source){code, "set", .option_count = 1}, &kernel),
+                   "no compiler options");
+    assert_refused(gstep_kernel_create(reference, &(gstep_source){code, "set"}, &kernel), "open cpu");
+    assert_refused(gstep_kernel_run(NULL, 1, NULL, 0, NULL), "kernel");
+
+    assert_ok(gstep_kernel_create(cpu, &(gstep_source){code, "set"}, &kernel));
+    assert_ok(gstep_array_create(cpu, &four_floats, &array));
+    assert_ok(gstep_array_create(reference, &four_floats, &elsewhere));
+    gstep_queue *queue;
+    assert_ok(gstep_queue_create(reference, &queue));
+    gstep_value one = gstep_integer_value(1), right[] = {gstep_array_value(array), one};
+    assert_refused(gstep_kernel_run(kernel, 1, NULL, 2, NULL), "NULL");
+    assert_refused(gstep_kernel_run(kernel, -1, right, 2, NULL), "negative");
+    assert_refused(gstep_kernel_run(kernel, 1, right, 2, queue), "the queue is on reference");
+    assert_refused(gstep_kernel_launch(kernel, &(gstep_grid){{1}, {1}}, right, 2, NULL), "gstep_kernel_run");
+    assert_refused(gstep_kernel_run(kernel, 1, (gstep_value[]){gstep_array_value(NULL), one}, 2, NULL), "NULL");
+    assert_refused(gstep_kernel_run(kernel, 1, (gstep_value[]){gstep_array_value(elsewhere), one}, 2, NULL),
+                   "is on reference");
+    assert_refused(gstep_kernel_run(kernel, 1, (gstep_value[]){right[0], {0}}, 2, NULL), "no kind");
+    assert_refused(gstep_kernel_run(kernel, 1, (gstep_value[]){right[0], gstep_bytes_value(NULL, 4)}, 2, NULL), "NULL");
+    assert_true(holds(array, 0));
+    gstep_kernel_release(kernel), gstep_kernel_release(NULL), gstep_queue_release(queue);
+    gstep_array_release(array), gstep_array_release(elsewhere);
+    gstep_device_release(cpu), gstep_device_release(reference);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(null_arguments), cmocka_unit_test(array_limits),
-                                       cmocka_unit_test(bindings)};
+                                       cmocka_unit_test(bindings), cmocka_unit_test(kernels)};
     return cmocka_run_group_tests(tests, use_empty_cache, remove_cache);
 }
