@@ -77,6 +77,7 @@ class Worker:
             with contextlib.suppress(ConnectionError):  # Listening reports it.
                 self.pipe.send(None)
             self.listen(seconds, "being timed")
+        self.stop()  # Or it would free its memory while the next one is timed.
         return self.timing
 
     def stop(self) -> None:
