@@ -3,12 +3,17 @@
 
 #include <stdbool.h>
 
-#define AT(f, dz, dy, dx) ROW(f, dz, dy)[edge ? FOLD(x + dx, NX) : x + dx]
+#define AT(f, dz, dy, dx) from[f * CELLS + planes[REACH + dz] + rows[REACH + dy] + (edge ? FOLD(x + dx, NX) : x + dx)]
 #define OUT(f) to[f * CELLS + (z * NY + y) * NX + x]
 #define OLD_OUT OUT
 
 // The whole row is first treated as interior, which keeps the vector loop aligned, and its ends are then redone.
 static void update_row(const T *restrict from, T *restrict to, long z, long y, long first, long end) {
+    long planes[2 * REACH + 1], rows[2 * REACH + 1]; // Folding inside the loop would keep it from being vectorised.
+    for (int d = -REACH; d <= REACH; d++) {
+        planes[REACH + d] = FOLD(z + d, NZ) * NY * NX;
+        rows[REACH + d] = FOLD(y + d, NY) * NX;
+    }
     bool is_border = !PERIODIC && !(WITHIN(z, NZ, REACH) && WITHIN(y, NY, REACH));
     if (!is_border) {
 #pragma omp simd
