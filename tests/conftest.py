@@ -48,3 +48,8 @@ def compiled_device(request):
 @pytest.fixture(params=[name for name in DEVICES if name in ("cpu", "cuda")])
 def fast_device(request):
     return available(request.param)
+
+
+@pytest.fixture(params=[name for name in DEVICES if name.startswith(("opencl", "cuda"))])
+def gpu_device(request):
+    return available(request.param)

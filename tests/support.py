@@ -5,6 +5,7 @@ import subprocess
 import textwrap
 
 import numpy as np
+import pytest
 
 from harness import capi
 
@@ -58,3 +59,6 @@ def command(*arguments, status=0, environment=None, **settings):
 
 def is_sanitized():
     return "GRIDSTEP_SANITIZE:STRING=address" in (capi.BUILD / "CMakeCache.txt").read_text()
+
+
+unsanitized = pytest.mark.skipif(is_sanitized(), reason="the sanitizers would add nothing, or distort what it measures")

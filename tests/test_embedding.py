@@ -16,7 +16,7 @@ from harness import capi
 from harness.operators import apply, parse
 
 from .conftest import available
-from .support import assert_same_bits, command, is_sanitized, simulate
+from .support import assert_same_bits, command, simulate, unsanitized
 
 HUGE = os.environ.get("GRIDSTEP_TEST_HUGE")
 TYPED = """
@@ -88,30 +88,27 @@ def test_server(ask):
     assert ask("t(i32(x)) + 1; 9") == "4"
 
 
-@pytest.fixture
-def unsanitized():
-    if is_sanitized():
-        pytest.skip("a sanitizer holds on to freed memory")
-
-
 def soak(*devices, **settings):
     named = (word for device in devices for word in ("--device", device))
     return command("soak", *named, "--requests", 20000, "--json", **settings)
 
 
-def test_soak(unsanitized, compiled_device):
+@unsanitized
+def test_soak(compiled_device):
     outcome = json.loads(soak(compiled_device).stdout)
     assert outcome["well"] and outcome["requests"] == 20000
 
 
-def test_two_devices_from_two_processes(unsanitized):
+@unsanitized
+def test_two_devices_from_two_processes():
     devices = ("opencl:0", "opencl:1") if capi.why_unavailable("cuda") else ("cuda", "opencl")
     with ThreadPoolExecutor(2) as pool:
         runs = [pool.submit(soak, *devices, environment={"POCL_DEVICES": "pthread pthread"}) for _ in range(2)]
     assert all(json.loads(run.result().stdout)["well"] for run in runs)
 
 
-def test_soak_catches_a_leak(unsanitized, tmp_path):
+@unsanitized
+def test_soak_catches_a_leak(tmp_path):
     leaky = "void __libc_free(void *); void free(void *p) { static _Atomic int n; if (++n % 5) __libc_free(p); }"
     subprocess.run(
         ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "leak.so"], input=leaky, text=True, check=True
@@ -126,7 +123,8 @@ def holdings():
     )
 
 
-def test_one_program_again_and_again(unsanitized, fast_device):
+@unsanitized
+def test_one_program_again_and_again(fast_device):
     def repeat(times):
         for _ in range(times):
             simulate("field u: f32[x] edge\nstep: u = u[1] + 77", fast_device, 3, shape=[100])
@@ -139,7 +137,8 @@ def test_one_program_again_and_again(unsanitized, fast_device):
     del held
 
 
-def test_many_different_programs(unsanitized, fast_device):
+@unsanitized
+def test_many_different_programs(fast_device):
     def add(amount):
         assert simulate(f"field u: i32[x]\nstep: u += {amount}", fast_device, shape=[1])["u"] == amount
 

@@ -9,7 +9,7 @@ import pytest
 
 from harness import capi, large_programs
 
-from .support import assert_same_bits, command, is_sanitized, simulate
+from .support import assert_same_bits, command, is_sanitized, simulate, unsanitized
 
 PAST_LIMITS = large_programs.past_limits()
 
@@ -66,7 +66,7 @@ def test_sizes_share_a_few_kernels():
     assert len({program.explain("cpu", 1, shape=[size])["source"] for size in range(1, 200000, 997)}) <= 4
 
 
-@pytest.mark.skipif(is_sanitized(), reason="the sanitizer's own memory would count")
+@unsanitized
 def test_memory_is_two_copies_of_written_fields_and_one_of_the_rest(tmp_path):
     field = np.zeros((200, 250, 250), np.float32)
     np.save(tmp_path / "in.npy", field)

@@ -136,6 +136,27 @@ def test_special_floats(device, name):
 
 
 @pytest.mark.parametrize("name", ["f32", "f64"])
+def test_division_and_roots_round_correctly_over_the_whole_range(device, name):
+    """Random bits reach the subnormals, and quotients that overflow. Small multiples of the least number give ties."""
+    dtype, rng = DTYPES[name], np.random.default_rng(0)
+    a, b = rng.integers(0, 256, (2, 20000 * np.dtype(dtype).itemsize), np.uint8).view(dtype)
+    a[:1000] = np.finfo(dtype).smallest_subnormal * np.arange(1000, dtype=dtype)
+    b[:1000] = 6
+    huge = float(np.finfo(dtype).max) / 1.5
+    declarations = f"field a, b: {name}[x]\nparam third = 0.3, huge = {huge!r}"
+    with np.errstate(all="ignore"):
+        cases = {
+            "a/b": a / b,
+            "a/6": a / 6,
+            "a/third": a / dtype(0.3),
+            "a/huge": a / dtype(huge),
+            "sqrt(a)": np.sqrt(a),
+        }
+    for text, expected in cases.items():  # One at a time, since one that does not fit has the rest redone.
+        assert_same_bits(evaluate([text], device, declarations, {"a": a, "b": b})[0], expected, text)
+
+
+@pytest.mark.parametrize("name", ["f32", "f64"])
 def test_extremes_keep_nan_and_order_zeros(device, name):
     texts, declaration = (
         ["max(u)", "min(u)", "maximum(u, u[1])", "minimum(u, u[1])", "max([u, u[1], u[2]])"],

@@ -16,7 +16,7 @@ from harness.capi import download, upload
 from harness.kernels import Kernel, check_source
 
 from .conftest import DEVICES, available
-from .support import assert_same_bits, is_sanitized
+from .support import assert_same_bits, unsanitized
 
 # One warp, one block, one cluster, a few blocks, and more than can be resident.
 SIZES = [2, 33, 1000, 1025, 7000, 32000, 600001]
@@ -439,9 +439,6 @@ def in_a_process(statement, environment):
         [sys.executable, "-c", script], env=os.environ | environment, cwd=capi.ROOT, capture_output=True, text=True
     )
     assert (result.returncode, result.stderr) == (0, "")
-
-
-unsanitized = pytest.mark.skipif(is_sanitized(), reason="it checks compiled kernels, which no sanitizer changes")
 
 
 @unsanitized

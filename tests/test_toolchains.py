@@ -12,7 +12,7 @@ import pytest
 from bench.cases import CASES
 from harness import capi
 
-from .support import assert_same_bits, command, is_sanitized
+from .support import assert_same_bits, command, unsanitized
 from .test_examples import EXAMPLES
 
 MIXED = """
@@ -23,7 +23,6 @@ step:
     record total = sum(u > 0.1) every 4
     record rows = max(u, x) every 4
 """
-unsanitized = pytest.mark.skipif(is_sanitized(), reason="it checks generated code, which the sanitizers do not change")
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

@@ -39,10 +39,13 @@ static const char *pointer_to(struct cell_pass *c, const struct node *stored, co
 static const char *view_text(const struct cell_pass *c, const struct node *stored, const int *offset) {
     const struct plan *plan = c->e->plan;
     struct text view = new_text(c->e);
-    text_format(&view, "VIEW(%d", plan->slots.at[route_slot(plan, c->pass->route, stored)].shape);
+    bool is_read_once = true;
+    EACH(input, c->pass->inputs) is_read_once &= input->node != stored || !input->elsewhere;
+    text_format(&view, "VIEW(%d, %d", is_read_once, plan->slots.at[route_slot(plan, c->pass->route, stored)].shape);
     for (int axis = 0; axis < AXES; axis++) {
-        bool can_leave = offset && (offset[axis] || c->pass->kind == PASS_PADDED || axis == AXIS_X);
         for (int side = 0; side < SIDES; side++) {
+            bool can_leave = offset && (offset[axis] * (side == LOW ? -1 : 1) > 0 || c->pass->kind == PASS_PADDED ||
+                                        (axis == AXIS_X && side == HIGH));
             enum rule rule = plan->module->periodic[axis] ? RULE_PERIODIC : RULE_NONE;
             if (can_leave && is_field_value(stored)) rule = variable_of(plan->module, stored)->sides[axis][side].rule;
             text_format(&view, ", %d", can_leave ? (int)rule : TRUSTED);
@@ -80,12 +83,18 @@ static void emit_loads(struct cell_pass *c) {
     EACH(output, c->pass->outputs) load_once(c, output->value, &pointers);
 }
 
-static void emit_store(struct cell_pass *c, const struct output *output, int number) {
-    const char *type = scalar_type(c->e, output->node->type),
-               *pointer = pointer_to(c, output->node, FORMAT(c->e, "to%d", number));
-    text_line(&c->loads, "RUN_OF(%s, out%d);", type, number);
+// Keeps the output's value in each cell of the run, since the body may have to be done again.
+static const char *keep_output(struct cell_pass *c, const struct output *output) {
+    int number = (int)(output - c->pass->outputs.at);
+    text_line(&c->loads, "RUN_OF(%s, out%d);", scalar_type(c->e, output->value->type), number);
     text_line(&c->body, "AT(out%d) = %s;", number, lanes_text(&c->scope, output->value));
-    text_line(&c->stores, "STORE(%s, %s, %s, out%d)", type, pointer, view_text(c, output->node, NULL), number);
+    return FORMAT(c->e, "out%d", number);
+}
+
+static void emit_store(struct cell_pass *c, const struct output *output) {
+    const char *values = keep_output(c, output), *pointer = pointer_to(c, output->node, FORMAT(c->e, "%s_to", values));
+    text_line(&c->stores, "STORE(%s, %s, %s, %s)", scalar_type(c->e, output->node->type), pointer,
+              view_text(c, output->node, NULL), values);
 }
 
 static void emit_reduction(struct cell_pass *c, const struct output *output) {
@@ -98,20 +107,20 @@ static void emit_reduction(struct cell_pass *c, const struct output *output) {
     text_format(&c->parameters, ", %s *%s", lane_type(e, type), total);
     text_format(&c->arguments, ", &%s", total);
 
-    const char *value = lanes_text(&c->scope, output->value);
+    const char *value = FORMAT(e, "AT(%s)", keep_output(c, output));
     const char *inside =
-        FORMAT(e, "(%s)", operation_text(e, (struct operation){OP_LESS, GSTEP_BOOL, true, {"x", "SIZE(X)"}}));
+        FORMAT(e, "(%s)", operation_text(e, (struct operation){OP_LESS, GSTEP_BOOL, true, {"LANE_X", "SIZE(X)"}}));
     const char *nothing = lanes_text(&c->scope, node_identity(&e->plan->graph, (enum op)reduction->index, cell_type));
     value = FORMAT(e, "(whole ? %s : %s)", value,
                    operation_text(e, (struct operation){OP_SELECT, cell_type, true, {inside, value, nothing}}));
     if (cell_type != type) value = operation_text(e, (struct operation){OP_CONVERT, type, true, {value}});
-    text_line(&c->body, "*%s = %s;", total,
+    text_line(&c->stores, "EACH_LANE *%s = %s;", total,
               operation_text(
                   e, (struct operation){(enum op)reduction->index, type, true, {FORMAT(e, "(*%s)", total), value}}));
 
     const char *scalar = scalar_type(e, type);
     if (e->on_cpu)
-        text_line(&c->totals, "%s part%d = %s;\nEACH_CELL_OF_LANE part%d = combine%s(part%d, CELL_OF(%s, %s));", scalar,
+        text_line(&c->totals, "%s part%d = %s;\nEACH_CELL_OF_RUN part%d = combine%s(part%d, CELL_OF(%s, %s));", scalar,
                   c->reductions, identity_text(e, reduction), c->reductions, name, c->reductions, scalar, total);
     else
         text_line(&c->totals, "%s part%d = combine_block%s(CONTEXT, %s);", scalar, c->reductions, name, total);
@@ -120,34 +129,14 @@ static void emit_reduction(struct cell_pass *c, const struct output *output) {
     c->reductions++;
 }
 
-static const char *slice_text(struct emitter *e, const struct slice *slice, const char *number, const char *index) {
-    const char *start = setting_text(e, slice->start), *stride = setting_text(e, slice->stride);
-    return FORMAT(e, "within_slice(%s, %s, %s, %s, %s)", number, index, start, stride, setting_text(e, slice->count));
-}
-
-void emit_record_cell(struct emitter *e, int record, const struct recorded *cells, struct text *out) {
-    static const char pattern[] = "if (s[$word].as_i64 >= 0) $each {\n"
-                                  "    const i64 cell = $cell;\n"
-                                  "    if (cell >= 0) ((GLOBAL $T *)BUFFER($buffer))[cell] = $value;\n"
-                                  "}\n";
-    const struct record *recorded = &e->plan->module->records.at[record];
-    const char *row = number_text(e, e->plan->record_word + record);
-    const char *cell = FORMAT(e, "s[%s].as_i64 + %s", row, cells->later_rows);
-    for (int axis = 0; axis < AXES; axis++) cell = slice_text(e, &recorded->slices[axis], cell, cells->index[axis]);
-    FILL(out, pattern, {"word", row}, {"each", cells->each}, {"cell", cell}, {"T", scalar_type(e, recorded->type)},
-         {"buffer", number_text(e, plan_record_buffer(e->plan, record))}, {"value", cells->value});
-}
-
 static void emit_record(struct cell_pass *c, const struct output *output) {
     struct emitter *e = c->e;
-    const struct slice *slices = e->plan->module->records.at[output->record].slices;
-    const char *row = slice_text(e, &slices[AXIS_Y], slice_text(e, &slices[AXIS_Z], "0", "z"), "y");
-    const char *value =
-        FORMAT(e, "CELL_OF(%s, %s)", scalar_type(e, output->value->type), lanes_text(&c->scope, output->value));
-    emit_record_cell(
-        e, output->record,
-        &(struct recorded){FORMAT(e, "if (%s >= 0) EACH_CELL_OF_LANE", row), {"z", "y", "CELL_X"}, value, "0"},
-        &c->body);
+    const struct recorded cells = {
+        FORMAT(e, "if (%s) EACH_CELL_OF_RUN", in_recorded_row_text(e, output->record)),
+        {"z", "y", "first + lane"},
+        FORMAT(e, "CELL_OF(%s, AT(%s))", scalar_type(e, output->value->type), keep_output(c, output)),
+        "0"};
+    emit_record_cells(e, c->pass->route, output->record, &cells, &c->stores);
 }
 
 void emit_cell_pass(struct emitter *e, const struct pass *pass) {
@@ -157,13 +146,15 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
     emit_loads(&c);
     emit_nodes(&c.scope, &pass->body);
     EACH(output, pass->outputs) {
-        if (output->kind == OUTPUT_STORE) emit_store(&c, output, (int)(output - pass->outputs.at));
+        if (output->kind == OUTPUT_STORE) emit_store(&c, output);
         if (output->kind == OUTPUT_REDUCE) emit_reduction(&c, output);
         if (output->kind == OUTPUT_RECORD) emit_record(&c, output);
     }
     const char *number = number_text(e, pass->number);
     FILL(&e->out, template_cells, {"pass", number}, {"parameters", text_string(&c.parameters)},
-         {"loads", text_string(&c.loads)}, {"body", text_string(&c.body)}, {"stores", text_string(&c.stores)});
+         {"loads", text_string(&c.loads)},
+         {"attempts", may_be_redone(&e->plan->target, &pass->body) ? "UNTIL_IT_FITS" : ""},
+         {"body", text_string(&c.body)}, {"stores", text_string(&c.stores)});
     FILL(&e->out,
          e->on_cpu     ? template_cells_cpu
          : pass->tiled ? template_cells_tiled

@@ -23,6 +23,7 @@ static void emit_blocked_start(struct control *c, const struct pass *pass) {
     text_line(&c->out, "{\nconst int depth = (int)%s(%s, a[%d + PASS_DEPTH].as_i64);\nint k = 0;",
               is_fixed ? "fewer" : "even_depth", quiet_steps_text(c->e, route), pass->argument);
     struct text work = new_text(c->e);
+    emit_record_rows(c->e, route, " + k", &work);
     emit_latches(c->e, route, &pass->latches, pass->first_word, " + k", &work);
     emit_scalar_work(c->e, route, pass->first_word, &work);
     if (work.length)
@@ -35,10 +36,10 @@ static void emit_blocked_start(struct control *c, const struct pass *pass) {
 }
 
 static void emit_route(struct control *c, const struct route *route) {
-    emit_record_rows(c->e, route, &c->out);
     if (route->passes.count && route->passes.at[0]->blocking) {
         emit_blocked_start(c, route->passes.at[0]);
     } else {
+        emit_record_rows(c->e, route, "", &c->out);
         EACH(pass, route->passes) {
             emit_latches(c->e, route, &(*pass)->latches, (*pass)->first_word, "", &c->out);
             emit_pass_start(c, *pass);

@@ -56,6 +56,7 @@ static void emit_constants(const struct emitter *e, struct text *out) {
         {"PAD_Y", plan->pad[AXIS_Y]},
         {"PAD_X", plan->pad[AXIS_X]},
         {"RUN", plan->run},
+        {"OUTGROWS_CACHE", !e->on_cpu && plan->footprint > 2.0 * (double)plan->target.cache_bytes},
         {"VECTOR_BYTES", plan->target.vector_bytes},
         {"HAS_LIBMVEC", plan->target.has_libmvec},
         {"THREADS", e->on_cpu ? 1 : plan->threads},
@@ -94,13 +95,18 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
     }
 
     const struct dialect *dialect = &dialects[plan->target.family];
+    bool packs = false;
+    EACH(pass, plan->passes) packs |= (*pass)->blocking && (*pass)->blocking->chain->is_packed;
     const char *parts[] = {dialect->prelude,
                            template_types,
                            template_shared,
                            template_layout,
                            template_common,
                            dialect->lanes,
-                           e.on_cpu && plan->main ? template_rows : "",
+                           !e.on_cpu    ? template_quick
+                           : plan->main ? template_rows
+                                        : "",
+                           packs ? template_packed : "",
                            text_string(&e.out)};
     struct text whole = new_text(&e);
     emit_constants(&e, &whole);

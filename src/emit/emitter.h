@@ -59,12 +59,22 @@ const char *combiner(struct emitter *e, const struct node *reduction);
 
 const char *identity_text(struct emitter *e, const struct node *reduction);
 
+/* records.c */
+
 // The cells that some code has of a recorded value.
 struct recorded {
     const char *each, *index[AXES], *value;
-    const char *later_rows; // Added to the record's row.
+    const char *step; // Within the pass.
 };
-void emit_record_cell(struct emitter *e, int record, const struct recorded *cells, struct text *out);
+
+void emit_record_cells(struct emitter *e, const struct route *route, const struct event *record,
+                       const struct recorded *cells, struct text *out);
+// For a chain's sink: only the cells that `tile` owns, and a thin region only if `edge` allows for it.
+void emit_record_sink(struct emitter *e, const struct route *route, const struct event *record, struct recorded cells,
+                      struct text *out);
+const char *in_recorded_row_text(struct emitter *e, const struct event *record);
+
+/* registers.c */
 
 const char *team_constants(struct emitter *e, const struct blocking *blocking);
 const char *patch_text(struct emitter *e, int argument); // Finds a thread's tile and its first cell.
@@ -88,7 +98,7 @@ const char *counter_text(struct emitter *e, const struct loop *loop);
 const char *limit_text(struct emitter *e, const struct loop *loop);
 const char *due_text(struct emitter *e, const struct segment_plan *routes); // Whether to take the due route.
 const char *quiet_steps_text(struct emitter *e, const struct route *route); // How many come before that, or the end.
-void emit_record_rows(struct emitter *e, const struct route *route, struct text *out);
+void emit_record_rows(struct emitter *e, const struct route *route, const char *index, struct text *out);
 void emit_latches(struct emitter *e, const struct route *route, const node_list *latches, int known_words,
                   const char *index, struct text *out);
 // The route's scalar records, its `until`, and its assignments to scalars.

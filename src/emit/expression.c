@@ -92,6 +92,10 @@ static const struct spelling integers[OP_COUNT] = {
 static struct spelling spell(enum op op, gstep_type type) {
     if (op == OP_POW || op == OP_ATAN2) return (struct spelling){"MATH_$T($name)($a, $b)", "BINARY_$T($name, $a, $b)"};
     if (op_is_maths(op)) return (struct spelling){"MATH_$T($name)($a)", "UNARY_$T($name, $a)"};
+    if (type == GSTEP_U32 && (op == OP_LESS || op == OP_LESS_EQUAL || op == OP_EQUAL)) // Of a packed pair.
+        return (struct spelling){op == OP_LESS    ? "halves_lt($a, $b)"
+                                 : op == OP_EQUAL ? "halves_eq($a, $b)"
+                                                  : "halves_le($a, $b)"};
     if (op == OP_NOT && type == GSTEP_BOOL) return (struct spelling){"!$a", "~$a"};
     return any_type[op].scalar ? any_type[op] : is_float(type) ? floats[op] : integers[op];
 }
@@ -134,7 +138,8 @@ static const char *coordinate_text(struct scope *scope, const struct node *node)
     struct emitter *e = scope->emitter;
     int axis = node->index, offset = node->offset[axis];
     bool in_lanes = is_vector(scope, node);
-    const char *index = offset ? FORMAT(e, "(%c + %d)", "zyx"[axis], offset) : FORMAT(e, "%c", "zyx"[axis]);
+    const char *index = node->of_twin ? "twin_x" : FORMAT(e, "%c", "zyx"[axis]);
+    if (offset) index = FORMAT(e, "(%s + %d)", index, offset);
     if (offset && e->plan->module->periodic[axis]) {
         index = FORMAT(e, "(index_t)fold(%s%s, SIZE(%d), RULE_PERIODIC, RULE_PERIODIC)", index,
                        in_lanes ? "[lane]" : "", axis);
@@ -147,22 +152,30 @@ static const char *coordinate_text(struct scope *scope, const struct node *node)
     return FORMAT(e, "HAS(edge, %d) ? %s : %s(%d)", axis, test, in_lanes ? "splat_b8" : "", node->usual);
 }
 
-// A compiler turns division by a power of two into multiplication.
-static bool may_divide_zero_slowly(const struct node *node) {
-    const struct node *divisor = node->args[1];
-    if (node->op != OP_DIVIDE || !is_float(node->type) || !is_cellwise(node->args[0])) return false;
-    return !is_constant(divisor) || fabs(frexp(word_float(divisor->type, divisor->value), &(int){0})) != 0.5;
+// What quick.inc has for a GPU's cells, or NULL.
+static const char *branchless_text(struct emitter *e, const struct node *node, const char *const *operands) {
+    if (e->on_cpu || !is_cellwise(node)) return NULL;
+    bool is_quick = has_quick_form(&e->plan->target, node);
+    if (is_quick && node->op == OP_FOLD)
+        return FORMAT(e, "fold_quickly(%s, %s, %d, %d, carefully, fits)", operands[0], operands[1], node->rules[LOW],
+                      node->rules[HIGH]);
+    if (is_quick) return FORMAT(e, "divide_quickly(%s, %s, carefully, fits)", operands[0], operands[1]);
+    if (is_slow_division(node))
+        return FORMAT(e, "divide_%s(%s, %s)", scalar_type(e, node->type), operands[0], operands[1]);
+    return node->op == OP_SQRT && node->type == GSTEP_F32 ? FORMAT(e, "root_f32(%s)", operands[0]) : NULL;
 }
 
 // The node's value in one cell, from the operands' values in that cell.
 static const char *cell_text(struct scope *scope, const struct node *node, struct operation operation) {
     struct emitter *e = scope->emitter;
     const char *const *operands = operation.operands, *type = scalar_type(e, node->type);
-    if (!e->on_cpu && may_divide_zero_slowly(node))
-        return FORMAT(e, "divide_%s(%s, %s)", type, operands[0], operands[1]);
+    const char *branchless = branchless_text(e, node, operands);
+    if (branchless) return branchless;
     switch (node->op) {
     case OP_ELEMENT:
-        return FORMAT(e, "SLOT(%s, %d)[%s]", type, route_slot(e->plan, scope->route, node->args[0]), operands[1]);
+        return FORMAT(e, "SLOT(%s, %d)[%s%s]", type, route_slot(e->plan, scope->route, node->args[0]),
+                      variable_of(e->plan->module, node->args[0])->kind == GSTEP_FIELD ? "(unsigned_index)" : "",
+                      operands[1]);
     case OP_FOLD:
         return FORMAT(e, "fold(%s, %s, %d, %d)", operands[0], operands[1], node->rules[LOW], node->rules[HIGH]);
     case OP_DRAW:

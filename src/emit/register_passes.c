@@ -11,7 +11,7 @@ static const char *streaming_constants(const struct registers *r, int steps) {
 static const char *field_pointers(const struct registers *r) {
     struct text text = new_text(r->e);
     EACH(field, r->chain->fields) {
-        const struct node *before = r->chain->values.at[field->input].node;
+        const struct node *before = field->before;
         const char *type = scalar_type(r->e, before->type);
         text_line(&text, "GLOBAL const %s *from%d = %s;", type, field->input, field_array(r->e, r->pass, before));
         if (field->after)
@@ -26,7 +26,8 @@ void emit_tiles(struct emitter *e, const struct pass *pass) {
     EACH(field, r.chain->fields) {
         const char *type = scalar_type(e, value_type(&r, field->input)), *cell = own_cell(&r, field->input, "", 0);
         text_line(&loads, "LOAD_GRAIN(%s, GRAIN, &%s, from%d + at)", type, cell, field->input);
-        if (field->after) text_line(&stores, "STORE_ROW(%s, to%d + at, &%s, is_owned)", type, field->input, cell);
+        if (field->after)
+            text_line(&stores, "STORE_ROW(%s, to%d + at, &%s, is_owned, tile, x)", type, field->input, cell);
     }
     struct text steps = new_text(e);
     FILL(&steps, "UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {\n    $step\n}",
@@ -38,13 +39,34 @@ void emit_tiles(struct emitter *e, const struct pass *pass) {
          {"variants", variants_text(&r, text_string(&steps))}, {"stores", text_string(&stores)});
 }
 
+// How a stream moves a field's rows between memory and its registers.
+struct row_moves {
+    const char *declare, *fetch, *enter, *result;
+};
+
+static const struct row_moves single_cells = {"$T ahead$n[PATCH_Y][PATCH_X];\n",
+                                              "LOAD_GRAIN($T, GRAIN, &ahead$n[cy][cx], from$n + at)",
+                                              "$each$newest = ahead$n[cy][cx];\n", "$result"};
+static const struct row_moves packed_cells = {
+    "u32 ahead$n[2][PATCH_Y][PATCH_X / GRAIN];\n", "ahead$n[part][cy][grains] = load_bytes(from$n + at, GRAIN);",
+    "$each$newest = BYTE_AHEAD(ahead$n[0]) | BYTE_AHEAD(ahead$n[1]) << 16;\n", "$result >> 16 * part"};
+
 void emit_stream(struct emitter *e, const struct pass *pass) {
+    static const char fetch_row[] =
+        "{\n    const index_t at = source_index(CONTEXT, Z, z + 1 - $lag, 1) * plane + across;\n    ",
+                      prefetch_row[] = "\n}\nif (cx == 0) PREFETCH(from$n + (source_index(CONTEXT, Z, z + "
+                                       "PREFETCHED_ROWS - $lag, 1) * plane + across));\n",
+                      store_row[] =
+                          ");\n    STORE_ROW($T, to$n + ((z - STEPS * LAG - $lag) * plane + across), finished,\n"
+                          "              is_owned && owns(&tile, Z, z - STEPS * LAG - $lag), own_tile, own_x)\n}\n";
     const struct registers r = registers_of(e, pass, AXIS_Z);
+    const struct row_moves *moves = r.chain->is_packed ? &packed_cells : &single_cells;
+
     struct text declared = new_text(e), fetch = new_text(e), enter = new_text(e), stores = new_text(e);
     text_put(&declared, declarations(&r));
     EACH(field, r.chain->fields) {
         const struct hole holes[] = {
-            {"T", scalar_type(e, value_type(&r, field->input))},
+            {"T", scalar_type(e, field->before->type)},
             {"n", number_text(e, field->input)},
             {"lag", number_text(e, r.chain->values.at[field->input].lag)},
             {"each", each_cell(&r)},
@@ -52,25 +74,20 @@ void emit_stream(struct emitter *e, const struct pass *pass) {
             {"result", own_cell(&r, field->input, "STEPS", 0)},
             {NULL, NULL},
         };
-        text_fill(&declared, "$T ahead$n[PATCH_Y][PATCH_X];\n", holes);
-        text_fill(&fetch,
-                  "LOAD_GRAIN($T, GRAIN, &ahead$n[cy][cx], from$n + (source_index(CONTEXT, Z, z + 1 - $lag, 1) * plane "
-                  "+ across))\n"
-                  "if (cx == 0) PREFETCH(from$n + (source_index(CONTEXT, Z, z + PREFETCHED_ROWS - $lag, 1) * plane + "
-                  "across));\n",
-                  holes);
-        text_fill(&enter, "$each$newest = ahead$n[cy][cx];\n", holes);
+        text_fill(&declared, moves->declare, holes);
+        text_fill(&fetch, FORMAT(e, "%s%s%s", fetch_row, moves->fetch, prefetch_row), holes);
+        text_fill(&enter, moves->enter, holes);
         if (field->after)
             text_fill(&stores,
-                      "STORE_ROW($T, to$n + ((z - STEPS * LAG - $lag) * plane + across), &$result,\n"
-                      "          is_owned && owns(&tile, Z, z - STEPS * LAG - $lag))\n",
+                      FORMAT(e, "{\n    $T finished[PATCH_X];\n    FOR(cx, 0, PATCH_X) finished[cx] = ($T)(%s%s",
+                             moves->result, store_row),
                       holes);
     }
     text_line(&enter, "EACH_GRAIN(%s)", text_string(&fetch));
     emit_early_sends(&r, &enter);
     FILL(&e->out, template_stream, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
-         {"shape", FORMAT(e, "%s,\n       %s, %s", team_constants(e, r.blocking), trade_constants(&r),
-                          streaming_constants(&r, r.blocking->shape.depth))},
+         {"shape", FORMAT(e, "%s, HALVES = %d,\n       %s, %s", team_constants(e, r.blocking), 1 + r.chain->is_packed,
+                          trade_constants(&r), streaming_constants(&r, r.blocking->shape.depth))},
          {"arrays", field_pointers(&r)}, {"declarations", text_string(&declared)}, {"fetch", text_string(&fetch)},
          {"variants",
           variants_text(&r, rows_text(&r, text_string(&enter), FORMAT(e, "EACH_ROW(%s)", text_string(&stores))))});

@@ -1,5 +1,7 @@
 #include "emit/registers.h"
 
+enum { MOST_WORDS_REDONE = 16 };
+
 static const char *const own_index[AXES] = {"cz", "cy", "cx"};
 static const char *const patch_names[AXES] = {"PATCH_Z", "PATCH_Y", "PATCH_X"};
 
@@ -102,28 +104,60 @@ static void emit_exchange(const struct registers *r, const struct exchange *exch
 }
 
 static void emit_exchanges(const struct registers *r, int level, struct text *out) {
-    for (int axis = 0; axis < AXES; axis++) {
+    for (int round = 0; round < AXES; round++) {
         struct text sends = new_text(r->e), sent_early = new_text(r->e), receives = new_text(r->e),
-                    needs = new_text(r->e);
+                    shuffles = new_text(r->e), needs = new_text(r->e);
         EACH(exchange, r->blocking->exchanges) {
-            if (exchange->level != level || exchange->axis != axis) continue;
-            emit_exchange(r, exchange, exchange->is_early ? &sent_early : &sends, &receives);
-            if (!exchange->is_early)
+            if (exchange->level != level || exchange->round != round) continue;
+            emit_exchange(r, exchange, exchange->is_early ? &sent_early : &sends,
+                          exchange->by_shuffle ? &shuffles : &receives);
+            if (!exchange->is_early && !exchange->by_shuffle)
                 text_format(&needs, "%s%s", needs.length ? " || " : "",
                             exchange->guard ? need_text(r, exchange) : "true");
         }
-        if (sends.length)
-            FILL(out, "${sends}if ($needs) TEAM_BARRIER();\n${receives}turn ^= $needs;\n",
-                 {"sends", text_string(&sends)}, {"needs", text_string(&needs)}, {"receives", text_string(&receives)});
-        else
-            text_put(out, text_string(&receives));
+        text_format(out, "%s%s", text_string(&sends), text_string(&shuffles));
+        if (sends.length) text_line(out, "if (%s) TEAM_BARRIER();", text_string(&needs));
+        text_put(out, text_string(&receives));
+        if (sends.length) text_line(out, "turn ^= %s;", text_string(&needs));
     }
+}
+
+// A stream's steps past the pass's depth have no row, and a pipeline's vectors past the tile's ends repeat its cells.
+static void emit_record(const struct registers *r, const struct level *level, const struct sink *sink,
+                        struct text *out) {
+    struct emitter *e = r->e;
+    const char *row = FORMAT(e, "z - k * LAG - %d", level->lag), *value = own_cell(r, sink->value, "k", 0);
+    struct recorded cells = {
+        each_cell(r), {"z + cz", "y + cy", "x + cx"}, value, plan_is_resident(e->plan) ? "0" : "k"};
+    if (r->stream_axis == AXIS_Z) cells.index[AXIS_Z] = row;
+    if (r->stream_axis == AXIS_X)
+        cells = (struct recorded){FORMAT(e, "if (%s >= 0 && %s < VECTORS) EACH_CELL_OF_RUN", row, row),
+                                  {"0", "0", FORMAT(e, "tile->first[X] + lane * VECTORS + %s", row)},
+                                  FORMAT(e, "CELL_OF(%s, %s)", scalar_type(e, value_type(r, sink->value)), value),
+                                  "done + k"};
+    if (r->stream_axis >= 0) text_put(out, "if (k < depth) ");
+    emit_record_sink(e, r->pass->route, sink->record, cells, out);
+}
+
+// Cells whose inputs must all stay in registers until the last is known to fit.
+static const char *each_redone_cell(const struct registers *r, const struct level *level) {
+    const int *patch = r->blocking->shape.patch;
+    int words = level->results.count * patch[AXIS_X];
+    if (words * patch[AXIS_Z] * patch[AXIS_Y] <= MOST_WORDS_REDONE)
+        return FORMAT(r->e, "{ UNTIL_IT_FITS %s", each_cell(r));
+    const char *rows = r->stream_axis < 0 ? "FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y)" : "FOR(cy, 0, PATCH_Y)";
+    return FORMAT(r->e,
+                  words <= MOST_WORDS_REDONE ? "%s { UNTIL_IT_FITS FOR(cx, 0, PATCH_X) "
+                                             : "%s FOR(cx, 0, PATCH_X) { UNTIL_IT_FITS ",
+                  rows);
 }
 
 void emit_level_call(const struct registers *r, const struct level *level, struct text *out) {
     int number = (int)(level - r->chain->levels.at);
     emit_exchanges(r, number, out);
-    text_format(out, "%slevel%d_%d(CONTEXT, %s, ", each_cell(r), r->pass->number, number,
+
+    text_format(out, "%slevel%d_%d(CONTEXT, %s, ", level->may_be_redone ? each_redone_cell(r, level) : each_cell(r),
+                r->pass->number, number,
                 r->stream_axis == AXIS_X ? "edge" : "HAS(EDGE_COLUMNS, cx % 16) ? edge : edge & ~EDGE_X");
     if (r->stream_axis == AXIS_X)
         text_format(out, "done + (int)least(k, depth - 1), 0, 0, xs[z - k * LAG - %d]", level->lag);
@@ -132,12 +166,17 @@ void emit_level_call(const struct registers *r, const struct level *level, struc
                     "%s, coordinate(CONTEXT, Z, %s), coordinate(CONTEXT, Y, y + cy), coordinate(CONTEXT, X, x + cx)",
                     plan_is_resident(r->e->plan) ? "0" : "k",
                     r->stream_axis < 0 ? "z + cz" : FORMAT(r->e, "z - k * LAG - %d", level->lag));
+    if (level->may_be_redone) text_put(out, ", carefully, fits");
+    if (r->chain->is_packed) text_put(out, ", coordinate(CONTEXT, X, twin_x + cx)");
     EACH(read, level->reads) {
         int age = r->stream_axis < 0 ? 0 : chain_age(r->chain, level, read, r->stream_axis);
         text_format(out, ",\n    %s", cell_at(r, read->value, row_at(r, "k", age), own_index, read->offset));
     }
     EACH(result, level->results) text_format(out, ",\n    &%s", own_cell(r, *result, "k", 0));
-    text_line(out, ");");
+    text_line(out, ");%s", level->may_be_redone ? " }" : "");
+    EACH(sink, level->sinks) {
+        if (sink->record) emit_record(r, level, sink, out);
+    }
 }
 
 // A step's outputs become the next step's inputs. Fields can swap, so all are read before any is written.

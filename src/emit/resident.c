@@ -5,26 +5,45 @@ static const char *own_variable(const struct registers *r, const struct chain_fi
     return FORMAT(r->e, "HELD%d(cx)", r->chain->values.at[field->input].node->index);
 }
 
+// Fields in registers share one round of addresses. `cells` is the set, and how to find each in the grid.
+struct fetches {
+    const char *cells;
+    struct text held, parked;
+};
+
+static void add_fetch(struct emitter *e, const struct slot *slot, const char *buffer, struct fetches *fetches) {
+    const char *type = scalar_type(e, slot->type);
+    if (slot->parked_at < 0)
+        text_format(&fetches->held, " FETCH(%s, held%d, %s)", type, slot->variable, buffer);
+    else
+        text_line(&fetches->parked, "FETCH_PARKED(%s, HELD%d, %s, %s)", type, slot->variable, buffer, fetches->cells);
+}
+
+static const char *fetches_text(struct emitter *e, const struct fetches *fetches) {
+    return FORMAT(e, "EACH_GRAIN(%s,%s)\n%s", fetches->cells, text_string(&fetches->held),
+                  text_string(&fetches->parked));
+}
+
 static void emit_renewal(struct emitter *e, const struct pass *pass, struct text *out) {
-    struct text posts = new_text(e), fetches = new_text(e);
+    struct text posts = new_text(e);
+    struct fetches fetches = {"halo, WRAPPED", posts, posts};
     EACH(input, pass->inputs) {
+        if (!input->elsewhere) continue;
         const struct slot *slot = &e->plan->slots.at[route_slot(e->plan, pass->route, input->node)];
-        if (!slot->mailbox) continue;
-        const char *place =
-            FORMAT(e, "%s, HELD%d, %d + mailbox", scalar_type(e, slot->type), slot->variable, slot->mailbox);
-        text_format(&posts, " POST(%s)", place);
-        text_format(&fetches, " FETCH(%s)", place);
+        const char *buffer = FORMAT(e, "%d + meetings %% 2", slot->mailbox);
+        text_format(&posts, " POST(%s, HELD%d, %s)", scalar_type(e, slot->type), slot->variable, buffer);
+        add_fetch(e, slot, buffer, &fetches);
     }
-    if (!posts.length) return;
-    text_line(out, "EACH_GRAIN(ON_ALL(owned) && ON_ANY(rim),%s)\nmeet_grid(&barrier);", text_string(&posts));
-    text_line(out, "EACH_GRAIN(ON_ALL(needed) && !ON_ALL(owned),%s)\nmailbox ^= 1;", text_string(&fetches));
+    if (posts.length)
+        text_line(out, "EACH_GRAIN(rim, INSIDE,%s)\nmeet_grid(arrivals, meetings + 1);\n%smeetings++;",
+                  text_string(&posts), fetches_text(e, &fetches));
 }
 
 // All of a level's reductions are posted before any is awaited, so that they share the wait.
-static void emit_sinks(const struct registers *r, const struct level *level, struct text *out) {
+static void emit_reductions(const struct registers *r, const struct level *level, struct text *out) {
     static const char gather[] =
         "s[$word].as_$T = $identity;\n"
-        "EACH_CELL if (ON_ALL(owned)) s[$word].as_$T = combine$name(s[$word].as_$T, ($T)$cell);\n"
+        "EACH_CELL if (IS_IN(owned)) s[$word].as_$T = combine$name(s[$word].as_$T, ($T)$cell);\n"
         "s[$word].as_$T = combine_block$name(CONTEXT, s[$word].as_$T);\n"
         "if (BLOCKS > 1) post_part(CONTEXT, round, $number, s[$word]);\n";
     static const char collect[] =
@@ -38,19 +57,13 @@ static void emit_sinks(const struct registers *r, const struct level *level, str
     int reductions = 0;
     if (count_reductions(level)) text_line(out, "round++;");
     EACH(sink, level->sinks) {
-        const char *cell = own_cell(r, sink->value, "", 0);
-        if (!sink->reduction) {
-            emit_record_cell(
-                e, sink->record,
-                &(struct recorded){"EACH_CELL if (ON_ALL(owned))", {"z + cz", "y + cy", "x + cx"}, cell, "0"}, out);
-            continue;
-        }
+        if (!sink->reduction) continue;
         const struct hole holes[] = {{"word", number_text(e, map_number(&r->pass->route->words, sink->reduction, 0))},
                                      {"T", scalar_type(e, sink->reduction->type)},
                                      {"name", combiner(e, sink->reduction)},
                                      {"identity", identity_text(e, sink->reduction)},
                                      {"number", number_text(e, reductions++)},
-                                     {"cell", cell},
+                                     {"cell", own_cell(r, sink->value, "", 0)},
                                      {NULL, NULL}};
         text_fill(out, gather, holes);
         text_fill(&collects, collect, holes);
@@ -60,11 +73,11 @@ static void emit_sinks(const struct registers *r, const struct level *level, str
 
 static void emit_step(const struct registers *r, struct text *out) {
     const struct route *route = r->pass->route;
-    emit_record_rows(r->e, route, out);
+    emit_record_rows(r->e, route, "", out);
     EACH(level, r->chain->levels) {
         emit_latches(r->e, route, &level->latches, level->first_word, "", out);
         emit_level_call(r, level, out);
-        emit_sinks(r, level, out);
+        emit_reductions(r, level, out);
     }
     emit_hand_over(r, out);
     emit_scalar_work(r->e, route, route->end_word, out);
@@ -106,7 +119,7 @@ static const char *route_text(struct emitter *e, const struct route *route, bool
     }
     const struct registers r = registers_of(e, route->passes.at[0], -1);
     text_line(&text, "enum { %s };", trade_constants(&r));
-    if (r.blocking->renews_halos) emit_renewal(e, r.pass, &text);
+    emit_renewal(e, r.pass, &text);
     text_put(&text, declarations(&r));
     EACH(field, r.chain->fields) {
         const char *cell = own_cell(&r, field->input, "", 0);
@@ -145,7 +158,8 @@ static void emit_loop(struct emitter *e, const struct loop *loop, struct text *o
 
 void emit_resident(struct emitter *e) {
     const struct plan *plan = e->plan;
-    struct text held = new_text(e), setup = new_text(e), loads = new_text(e), stores = new_text(e), loops = new_text(e);
+    struct text held = new_text(e), setup = new_text(e), stores = new_text(e), loops = new_text(e);
+    struct fetches loads = {"all, NEAREST", stores, stores};
     EACH(slot, plan->slots) {
         if (!slot->is_resident) continue;
         const struct hole holes[] = {{"T", scalar_type(e, slot->type)},
@@ -158,7 +172,7 @@ void emit_resident(struct emitter *e) {
                   is_parked ? "#define HELD$n(cx) PARKED($T, $words, cx)\n" : "#define HELD$n(cx) held$n[cz][cy][cx]\n",
                   holes);
         if (!is_parked) text_fill(&setup, "$T held$n[PATCH_Z][PATCH_Y][PATCH_X];\n", holes);
-        text_fill(&loads, " FETCH($T, HELD$n, $slot)", holes);
+        add_fetch(e, slot, number_text(e, slot - plan->slots.at), &loads);
         if (module_writes(plan->module, plan->block, slot->variable))
             text_fill(&stores, " POST($T, HELD$n, $slot)", holes);
     }
@@ -171,8 +185,7 @@ void emit_resident(struct emitter *e) {
     int argument = plan->passes.at[0]->argument;
     FILL(&e->out, template_resident, {"team", team_constants(e, plan->main)},
          {"parking", number_text(e, plan->main->parking_offset)}, {"kept", number_text(e, plan->kept_words)},
-         {"bits", max_int(max_int(patch[AXIS_Z], patch[AXIS_Y]), patch[AXIS_X]) > 32 ? "u64" : "u32"},
-         {"held", text_string(&held)}, {"argument", number_text(e, argument)}, {"patch", patch_text(e, argument)},
-         {"setup", text_string(&setup)}, {"loads", text_string(&loads)}, {"loops", text_string(&loops)},
-         {"stores", text_string(&stores)});
+         {"bits", patch[AXIS_Z] * patch[AXIS_Y] * patch[AXIS_X] > 32 ? "u64" : "u32"}, {"held", text_string(&held)},
+         {"argument", number_text(e, argument)}, {"patch", patch_text(e, argument)}, {"setup", text_string(&setup)},
+         {"loads", fetches_text(e, &loads)}, {"loops", text_string(&loops)}, {"stores", text_string(&stores)});
 }

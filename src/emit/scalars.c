@@ -42,10 +42,10 @@ static const char *record_row_text(struct emitter *e, const struct event *event)
                   e->plan->record_argument + event->record);
 }
 
-void emit_record_rows(struct emitter *e, const struct route *route, struct text *out) {
+void emit_record_rows(struct emitter *e, const struct route *route, const char *index, struct text *out) {
     EACH(event, route->events) {
-        if (records_region(e->plan->module, event))
-            text_line(out, "s[%d].as_i64 = %s ? -1 : %s;", e->plan->record_word + event->record,
+        if (event->slices)
+            text_line(out, "s[%d%s].as_i64 = %s ? -1 : %s;", map_number(&route->words, event, 0), index,
                       wait_text(e, route, event), record_row_text(e, event));
     }
 }
@@ -65,20 +65,20 @@ void emit_latches(struct emitter *e, const struct route *route, const node_list 
 }
 
 void emit_scalar_work(struct emitter *e, const struct route *route, int known_words, struct text *out) {
-    const struct module *module = e->plan->module;
+
     struct scope scope = {e, out, route, known_words, "", {0}};
     struct walk walk = {.arena = e->arena, .is_leaf = is_known, .context = &scope};
     EACH(assignment, route->segment->assignments) {
         if (!is_cellwise(assignment->value)) walk_add(&walk, assignment->value);
     }
     EACH(event, route->events) {
-        if (!records_region(module, event)) walk_add(&walk, event->value);
+        if (!event->slices) walk_add(&walk, event->value);
     }
     if (!walk.order.count) return;
     text_line(out, "{");
     emit_nodes(&scope, &walk);
     EACH(event, route->events) {
-        if (records_region(module, event)) continue;
+        if (event->slices) continue;
         text_format(out, "if (!%s", wait_text(e, route, event));
         if (event->record < 0)
             text_line(out, ") s[STATE_STOPPED].as_b8 = %s;", node_text(&scope, event->value));

@@ -65,6 +65,15 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
         text_line(&joins, "FOR(r, 0, JAM) %s", join_text(w, value, FORMAT(e, "to%d[r] + row * %d", value, pitch)));
     }
     text_line(&compute, ");");
+    EACH(sink, level->sinks) {
+        const char *type = scalar_type(e, w->chain->values.at[sink->value].node->type);
+        emit_record_sink(e, w->pass->route, sink->record,
+                         (struct recorded){"FOR(r, 0, JAM) FOR(u, 0, UNROLLED) EACH_CELL_OF_RUN",
+                                           {"z + r", "y", "tile->first[X] + lane * VECTORS + j + u"},
+                                           FORMAT(e, "CELL_OF(%s, new%d[r][u])", type, sink->value),
+                                           "k"},
+                         &compute);
+    }
     FILL(&e->out, template_wavefront_level, {"pass", number_text(e, w->pass->number)},
          {"level", number_text(e, number)}, {"shape", w->shape}, {"lag", number_text(e, level->lag)},
          {"slabs", text_string(&slabs)}, {"results", text_string(&results)},

@@ -1,11 +1,10 @@
 // Pass $pass: what it does to the run of cells that starts at `first`.
 INLINE void run$pass(PARAMETERS, index_t z, index_t y, index_t first, const bool whole$parameters) {
     $loads
-    EACH_LANE {
+    $attempts EACH_LANE {
         const lane_index x = LANE_X;
         const int edge = ANY_EDGE;
         $body
     }
     $stores
 }
-

@@ -5,9 +5,9 @@ $storage void pass$pass(PARAMETERS) {
         $setup
         const int member = THREAD % TEAM_SIZE, number = task * (THREADS / TEAM_SIZE) + THREAD / TEAM_SIZE;
         $patch
-        UNROLL_BY(1) for (int cell = 0; cell < PATCH_Z * PATCH_Y * PATCH_X && number < count_tiles(CONTEXT, $argument); cell++) {
+        UNROLL_BY(1) for (int cell = 0; cell < PATCH_Z * PATCH_Y * PATCH_X; cell++) {
             const int cz = cell / (PATCH_Y * PATCH_X), cy = cell / PATCH_X % PATCH_Y, cx = cell % PATCH_X;
-            if (owns(&tile, Z, z + cz) && owns(&tile, Y, y + cy) && owns(&tile, X, x + cx))
+            if (owns_cell(&tile, z + cz, y + cy, x + cx))
                 run$pass(CONTEXT, z + cz, y + cy, x + cx, true$arguments);
         }
         $totals

@@ -2,7 +2,7 @@ INLINE $T combine$name($T p, $T q) { return $combine; }
 
 // Gives every thread of the block the combination of all their values, in a fixed order.
 INLINE $T combine_block$name(PARAMETERS, $T value) {
-#ifdef LANE_SWAP
+#if IS_CUDA
     enum { WARPS = THREADS / 32 };
     $T *totals = ($T *)(scratch + SCRATCH_BYTES - COMBINING_BYTES), each[WARPS];
     BLOCK_BARRIER();

@@ -44,23 +44,26 @@ INLINE f32 maximum_f32(f32 p, f32 q) {
 #define maximum_f32 portable_maximum_f32
 #endif
 
-/* Reading a buffer. A view is its shape and the rule on each side; TRUSTED says that the index is inside. */
+/* Reading a buffer. A view is its shape and the rule on each side; TRUSTED says that the index is not beyond it. */
 
 enum { TRUSTED = 7 };
-#define VIEW(shape, z_low, z_high, y_low, y_high, x_low, x_high) \
-    (shape | z_low << 4 | z_high << 7 | y_low << 10 | y_high << 13 | x_low << 16 | x_high << 19)
+#define VIEW(is_read_once, shape, z_low, z_high, y_low, y_high, x_low, x_high)                                         \
+    (shape | z_low << 4 | z_high << 7 | y_low << 10 | y_high << 13 | x_low << 16 | x_high << 19 | is_read_once << 22)
+#define VIEW_IS_READ_ONCE(view) ((view) >> 22)
 #define VIEW_RULE(view, axis, side) (((view) >> (4 + 6 * (axis) + 3 * (side))) & 7)
 #define VIEW_PAD(view, axis) ((view) & SHAPE_PADDED ? (axis) == Z ? PAD_Z : (axis) == Y ? PAD_Y : PAD_X : 0)
 #define VIEW_SIZE(view, axis) (HAS(view, axis) ? 1 : SIZE(axis) + 2 * VIEW_PAD(view, axis))
 
-// `fold` with no branch, unless the axis is so short that one reflection may not be enough.
+// `fold` with no branch, for an index that is at most one reflection away.
+#define fold_once(i, size, low, high)                                                                                  \
+    (low != TRUSTED && i < 0 ? (low == RULE_PERIODIC ? i + size : low == RULE_SYMMETRIC ? -1 - i : low == RULE_REFLECT ? -i : 0) \
+     : high == TRUSTED || i < size ? i                                                                                 \
+     : high == RULE_PERIODIC       ? i - size                                                                          \
+                                   : size - 1 - (high == RULE_SYMMETRIC ? i - size : high == RULE_REFLECT ? i - size + 1 : 0))
+
 INLINE index_t fold_near(int axis, index_t i, index_t size, int low, int high) {
-    if (low == TRUSTED) return i;
-    if (HAS(SHORT_AXES, axis)) return (index_t)fold(i, size, low, high);
-    index_t below = low == RULE_PERIODIC ? i + size : low == RULE_SYMMETRIC ? -1 - i : low == RULE_REFLECT ? -i : 0;
-    index_t above = high == RULE_PERIODIC ? i - size
-                                          : size - 1 - (high == RULE_SYMMETRIC ? i - size : high == RULE_REFLECT ? i - size + 1 : 0);
-    return i < 0 ? below : i >= size ? above : i;
+    if (low == TRUSTED && high == TRUSTED) return i;
+    return HAS(SHORT_AXES, axis) ? (index_t)fold(i, size, low, high) : fold_once(i, size, low, high);
 }
 
 INLINE index_t locate(PARAMETERS, int view, int axis, index_t i) {
@@ -122,17 +125,16 @@ INLINE struct tile find_tile(PARAMETERS, int argument, index_t number) {
         tile.own_first[axis] = i == 0 ? 0 : after_halo;
         tile.own_end[axis] = i == count - 1 ? SIZE(axis) : least(after_halo + stride, SIZE(axis));
     }
+    if (number) tile.own_end[X] = tile.own_first[X]; // A team past the last tile writes nothing.
     return tile;
-}
-
-INLINE index_t count_tiles(PARAMETERS, int argument) {
-    index_t count = 1;
-    FOR(axis, 0, 3) count *= (index_t)a[argument + PASS_TILINGS + axis * TILING_WORDS + TILING_COUNT].as_i64;
-    return count;
 }
 
 INLINE bool owns(const struct tile *tile, int axis, index_t i) {
     return !HAS(GRID_AXES, axis) || (i >= tile->own_first[axis] && i < tile->own_end[axis]);
+}
+
+INLINE bool owns_cell(const struct tile *tile, index_t z, index_t y, index_t x) {
+    return owns(tile, Z, z) && owns(tile, Y, y) && owns(tile, X, x);
 }
 
 // The index that the program sees for a tile's cell.

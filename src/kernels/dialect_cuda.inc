@@ -1,4 +1,5 @@
 // CUDA C++, with no headers.
+#define IS_CUDA 1
 #define INLINE static __device__ __forceinline__
 #define RARE static __device__ __noinline__
 #define SEPARATE static __device__ __noinline__
@@ -12,6 +13,7 @@
 #define UNROLL_BY(count) PRAGMA(unroll count)
 #define MATH_f32(name) name##f
 #define MATH_f64(name) name
+#define HAS_FAST_F64 (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
 #define HAS_NAN_MINIMUM (__CUDA_ARCH__ >= 800)
 
 extern __shared__ __align__(16) char scratch[];
@@ -30,7 +32,7 @@ extern __shared__ __align__(16) char scratch[];
 #define WARP_BARRIER() __syncwarp()
 #define WARP_ALL(condition) __all_sync(~0U, condition)
 // The value that the thread `distance` further on holds. Beyond the warp's ends it is the thread's own.
-#define LANE_SHIFT(value, distance) \
+#define LANE_SHIFT(value, distance)                                                                                    \
     ((distance) < 0 ? __shfl_up_sync(~0U, value, -(distance)) : __shfl_down_sync(~0U, value, distance))
 #define LANE_SWAP(value, bits) __shfl_xor_sync(~0U, value, bits)
 #define FORGET(index) asm volatile("" : "+r"(index)) // The compiler no longer knows its value.

@@ -12,20 +12,15 @@ struct arguments {
     const word *a = ARGUMENTS_BY_VALUE ? given.at : control + CONTROL_HEADER_WORDS + 2 * STATE_WORDS;                  \
     word *old_state = control + CONTROL_HEADER_WORDS + launch % 2 * STATE_WORDS;                                       \
     word *new_state = control + CONTROL_HEADER_WORDS + (1 - launch % 2) * STATE_WORDS;                                 \
-    struct grid_barrier barrier = {&control[launch % 2].as_u32, 0};                                                    \
+    u32 *arrivals = &control[launch % 2].as_u32;                                                                       \
     if (THREAD == 0 && BLOCK == 0) control[1 - launch % 2].as_u32 = 0
 
-struct grid_barrier {
-    u32 *arrivals, expected;
-};
-
-// One thread of each block calls these two, between barriers of its block.
-INLINE void arrive(struct grid_barrier *barrier) {
-    asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(barrier->arrivals) : "memory");
-    barrier->expected += BLOCKS;
+// One thread of each block calls these two, between barriers of its block. `meetings` counts this one too.
+INLINE void arrive(u32 *arrivals) {
+    asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(arrivals) : "memory");
 }
 
-INLINE void await_all(const struct grid_barrier *barrier) {
-    for (u32 seen = barrier->expected - 1; (int)(seen - barrier->expected) < 0;)
-        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(barrier->arrivals) : "memory");
+INLINE void await_all(const u32 *arrivals, u32 meetings) {
+    for (u32 expected = meetings * BLOCKS, seen = expected - 1; (int)(seen - expected) < 0;)
+        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(arrivals) : "memory");
 }

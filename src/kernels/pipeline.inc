@@ -1,5 +1,6 @@
 // Pass $pass: sweeps over a tile in the cache, each of STEPS steps that stay in registers.
-INLINE void sweep$pass(PARAMETERS, const lane_index *xs, int done, int depth, const bool near_wall, int wall_first, int wall_end) {
+INLINE void sweep$pass(PARAMETERS, const struct tile *tile, const lane_index *xs, int done, int depth, const bool near_wall,
+                       int wall_first, int wall_end) {
     enum { $shape };
     $arrays
     $joins
@@ -44,7 +45,7 @@ SEPARATE void pass$pass(PARAMETERS, i64 task) {
     }
     for (int done = 0; done < depth; done += STEPS) {
         bool is_short = depth - done < STEPS;
-        sweep$pass(CONTEXT, xs, done, depth - done, is_short || wall_first < wall_end, is_short ? -BEFORE : wall_first, is_short ? END : wall_end);
+        sweep$pass(CONTEXT, &tile, xs, done, depth - done, is_short || wall_first < wall_end, is_short ? -BEFORE : wall_first, is_short ? END : wall_end);
     }
     $stores
 }

@@ -3,47 +3,58 @@
 enum { $team, PARKING_OFFSET = $parking, KEPT_WORDS = $kept };
 
 #define EACH_CELL FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) FOR(cx, 0, PATCH_X)
-#define PARKED(T, words, cx) \
+#define PARKED(T, words, cx)                                                                                           \
     ((T *)(scratch + PARKING_OFFSET + 4 * words * PATCH_Z * PATCH_Y * PATCH_X * THREADS))[((cz * PATCH_Y + cy) * PATCH_X + cx) * THREADS + THREAD]
 $held
 
-// Some cells of a patch, as a bit for each plane, row and column. A patch is at most 64 long.
-struct marks {
-    $bits on[3];
-};
+// A set of the patch's cells has a bit for each.
+#define IS_IN(cells) ((cells >> ((cz * PATCH_Y + cy) * PATCH_X + cx)) & 1)
 
-#define ON(marks, axis, i) ((marks.on[axis] >> (i)) & 1)
-#define ON_ALL(marks) (ON(marks, Z, cz) && ON(marks, Y, cy) && ON(marks, X, cx))
-#define ON_ANY(marks) (ON(marks, Z, cz) || ON(marks, Y, cy) || ON(marks, X, cx))
+// The cells of a patch whose index along the axis lies between two bounds.
+INLINE $bits cells_between(int axis, index_t start, index_t first, index_t end) {
+    const int patch = axis == Z ? PATCH_Z : axis == Y ? PATCH_Y : PATCH_X;
+    const int apart = axis == Z ? PATCH_Y * PATCH_X : axis == Y ? PATCH_X : 1;
+    $bits firsts = 0, cells = 0;
+    FOR(cell, 0, PATCH_Z * PATCH_Y * PATCH_X) firsts |= ($bits)(cell / apart % patch == 0) << cell;
+    UNROLL_BY(1) for (index_t i = greatest(first - start, 0); i < least(end - start, patch); i++) cells |= firsts << i * apart;
+    return cells;
+}
 
-// Worked out once, the addresses of all grains would crowd out the fields.
-#define EACH_GRAIN(condition, ...)                                                                                     \
+// Worked out once for the whole launch, the grains' addresses and tests would crowd out the fields.
+#define EACH_GRAIN(which, place, ...)                                                                                  \
     {                                                                                                                  \
-        index_t first_z = z, first_y = y, first_x = x;                                                                 \
-        FORGET(first_z); FORGET(first_y); FORGET(first_x);                                                             \
+        index_t first[3] = {z, y, x};                                                                                  \
+        u32 low_cells = (u32)which, high_cells = (u32)((u64)which >> 32);                                              \
+        FOR(axis, 0, 3) if (HAS(GRID_AXES, axis)) FORGET(first[axis]);                                                 \
+        FORGET(low_cells);                                                                                             \
+        FORGET(high_cells);                                                                                            \
         FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {                                      \
             const int cx = grains * GRAIN;                                                                             \
-            const index_t from = source_row(CONTEXT, first_z + cz, first_y + cy) + source_index(CONTEXT, X, first_x + cx, GRAIN); \
-            const index_t to = ((first_z + cz) * SIZE(Y) + first_y + cy) * SIZE(X) + first_x + cx;                     \
-            if (condition) { __VA_ARGS__ }                                                                             \
+            const index_t at = (place(Z, first[Z] + cz) * SIZE(Y) + place(Y, first[Y] + cy)) * SIZE(X) + place(X, first[X] + cx); \
+            if (IS_IN(((u64)high_cells << 32 | low_cells))) { __VA_ARGS__ }                                            \
         }                                                                                                              \
     }
-#define FETCH(T, HELD, buffer)                                                                                         \
-    {                                                                                                                  \
-        T fetched[GRAIN];                                                                                              \
-        LOAD_GRAIN(T, GRAIN, fetched, (const T *)BUFFER(buffer) + from)                                                \
-        FOR(i, 0, GRAIN) HELD(cx + i) = fetched[i];                                                                    \
-    }
+#define INSIDE(axis, i) (HAS(GRID_AXES, axis) ? i : 0)
+#define WRAPPED(axis, i) INSIDE(axis, coordinate(CONTEXT, axis, i))
+#define NEAREST(axis, i) source_index(CONTEXT, axis, i, axis == X ? GRAIN : 1)
+#define FETCH(T, into, buffer) LOAD_GRAIN(T, GRAIN, &into[cz][cy][cx], (const T *)BUFFER(buffer) + at)
 #define POST(T, HELD, buffer)                                                                                          \
     {                                                                                                                  \
         T posted[GRAIN];                                                                                               \
         FOR(i, 0, GRAIN) posted[i] = HELD(cx + i);                                                                     \
-        STORE_GRAIN(T, GRAIN, (T *)BUFFER(buffer) + to, posted)                                                        \
+        STORE_GRAIN(T, GRAIN, (T *)BUFFER(buffer) + at, posted)                                                        \
+    }
+// All loads are under way before the first is needed.
+#define FETCH_PARKED(T, HELD, buffer, which, place)                                                                    \
+    {                                                                                                                  \
+        T fetched[PATCH_Z][PATCH_Y][PATCH_X] = {0};                                                                    \
+        EACH_GRAIN(which, place, FETCH(T, fetched, buffer))                                                            \
+        EACH_CELL if (IS_IN(which)) HELD(cx) = fetched[cz][cy][cx];                                                    \
     }
 
-INLINE void meet_grid(struct grid_barrier *barrier) {
+INLINE void meet_grid(u32 *arrivals, u32 meetings) {
     BLOCK_BARRIER();
-    if (THREAD == 0 && BLOCKS > 1) arrive(barrier), await_all(barrier);
+    if (THREAD == 0 && BLOCKS > 1) arrive(arrivals), await_all(arrivals, meetings);
     BLOCK_BARRIER();
 }
 
@@ -70,7 +81,7 @@ INLINE word await_part(PARAMETERS, u32 round, int reduction, int block) {
     u64 low, high;
     do low = load_fresh(from), high = load_fresh(from + 1);
     while ((u32)low != round || (u32)high != round);
-return word{high >> 32 << 32 | low >> 32};
+    return word{high >> 32 << 32 | low >> 32};
 }
 
 // Runs up to `passes` turns of the program's loops.
@@ -78,45 +89,44 @@ ENTRY {
     ENTER;
     word s[STATE_WORDS];
     FOR(i, 0, KEPT_WORDS) s[i] = old_state[i];
-    int place = WARP_UNIFORM(s[STATE_PLACE].as_i32), turns = 0, turn = 0, mailbox = 0;
-    u32 round = 0;
+    int place = WARP_UNIFORM(s[STATE_PLACE].as_i32), turns = 0, turn = 0;
+    u32 round = 0, meetings = 0;
 
     const int member = THREAD % TEAM_SIZE, teams = THREADS / TEAM_SIZE;
     const int number = BLOCK * teams + (teams > 1 ? WARP_UNIFORM(THREAD / TEAM_SIZE) : 0);
     $patch
-    struct marks owned = {}, rim = {}, needed = {}; // Other tiles need the rim, and this one its halo.
-    FOR(axis, 0, 3) {
+    const $bits all = ~($bits)0;
+    $bits owned = all, needed = tile.own_end[X] > tile.own_first[X] ? all : 0, core = all;
+    FOR(axis, 0, 3) if (HAS(GRID_AXES, axis)) {
         const word *tiling = a + $argument + PASS_TILINGS + axis * TILING_WORDS;
-        const bool has_halos = HAS(PERIODIC_AXES, axis) || tiling[TILING_COUNT].as_i64 > 1;
-        const index_t before = has_halos ? (index_t)tiling[TILING_HALO].as_i64 : 0;
-        const index_t after = has_halos ? (index_t)(tiling[TILING_EXTENT].as_i64 - tiling[TILING_STRIDE].as_i64) - before : 0;
-        const int patch = axis == Z ? PATCH_Z : axis == Y ? PATCH_Y : PATCH_X;
-        UNROLL_BY(1) for (int cell = 0; cell < patch && number < count_tiles(CONTEXT, $argument); cell++) {
-            const index_t i = (axis == Z ? z : axis == Y ? y : x) + cell, first = tile.own_first[axis], end = tile.own_end[axis];
-            const bool exists = HAS(PERIODIC_AXES, axis) || (i >= 0 && i < SIZE(axis));
-            owned.on[axis] |= ($bits)owns(&tile, axis, i) << cell;
-            rim.on[axis] |= ($bits)(i < first + after || i >= end - before) << cell;
-            needed.on[axis] |= ($bits)(exists && i >= first - before && i < end + after) << cell;
-        }
+        const index_t before = (index_t)tiling[TILING_HALO].as_i64, start = axis == Z ? z : axis == Y ? y : x;
+        const index_t after = (index_t)(tiling[TILING_EXTENT].as_i64 - tiling[TILING_STRIDE].as_i64) - before;
+        const index_t first = tile.own_first[axis], end = tile.own_end[axis];
+        const bool is_first = !HAS(PERIODIC_AXES, axis) && first == 0, is_last = !HAS(PERIODIC_AXES, axis) && end == SIZE(axis);
+        owned &= cells_between(axis, start, first, end);
+        core &= cells_between(axis, start, is_first ? first : first + after, is_last ? end : end - before);
+        needed &= HAS(PERIODIC_AXES, axis) ? cells_between(axis, start, first - before, end + after)
+                                           : cells_between(axis, start, 0, SIZE(axis));
     }
+    const $bits rim = owned & ~core, halo = needed & ~owned; // Other tiles need the rim.
     $setup
     // The halos of written fields may be loaded too late here, but they are renewed before each use.
-    EACH_GRAIN(true, $loads)
+    $loads
     if (MOST_REDUCTIONS && BLOCKS > 1) {
         FOR(i, 0, 2 * MOST_REDUCTIONS) post_part(CONTEXT, i % 2, i / 2, word{0});
-        meet_grid(&barrier);
+        meet_grid(arrivals, ++meetings);
         round = 1;
     }
 
     $loops
 
 leave:
-    EACH_GRAIN(ON_ALL(owned), $stores)
+    EACH_GRAIN(owned, INSIDE,$stores)
     if (THREAD == 0 && BLOCK == 0) {
         s[STATE_PLACE].as_i32 = place;
         s[STATE_PASS].as_i32 = place ? IDLE_PASS : NO_PASS;
         s[STATE_PASSES].as_u32 = old_state[STATE_PASSES].as_u32 + turns;
         FOR(i, 0, KEPT_WORDS) new_state[i] = s[i];
-        for (int i = KEPT_WORDS; i < STATE_WORDS; i++) new_state[i] = old_state[i];
+        UNROLL_BY(1) for (int i = KEPT_WORDS; i < STATE_WORDS; i++) new_state[i] = old_state[i];
     }
 }

@@ -7,25 +7,31 @@ INLINE void pass$pass(PARAMETERS) {
     $arrays
     for (index_t number = BLOCK * teams + (teams > 1 ? WARP_UNIFORM(THREAD / TEAM_SIZE) : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
          number += BLOCKS * teams) {
-        const struct tile tile = find_tile(CONTEXT, $argument, number);
+        // Packed values hold a cell of the next tile too, if the row has one.
+        const index_t in_row = (index_t)a[$argument + PASS_TILINGS + X * TILING_WORDS + TILING_COUNT].as_i64, pairs = (in_row + 1) / 2;
+        const index_t lower = HALVES == 1 ? number : number / pairs * in_row + number % pairs * 2;
+        const struct tile tile = find_tile(CONTEXT, $argument, lower);
+        const struct tile twin = HALVES == 1 ? tile : find_tile(CONTEXT, $argument, lower + (number % pairs * 2 + 1 < in_row));
         const index_t y = tile.first[Y] + member / TEAM_X * PATCH_Y, x = tile.first[X] + member % TEAM_X * PATCH_X;
+        const index_t twin_x = HALVES == 1 ? x : x + twin.first[X] - tile.first[X];
         const index_t plane = SIZE(Y) * SIZE(X), end = tile.own_end[Z] + STEPS * LAG + LATEST_INPUT;
         // A pass of fewer steps than are in flight needs the tests too, to skip the rest.
         const bool inner_strip = WARP_ALL(depth == STEPS && interior$pass(CONTEXT, Y, y, y + PATCH_Y - 1));
-        const bool inner_columns = WARP_ALL(interior$pass(CONTEXT, X, x, x + PATCH_X - 1));
+        const bool inner_columns = WARP_ALL(interior$pass(CONTEXT, X, x, x + PATCH_X - 1) &&
+                                            interior$pass(CONTEXT, X, twin_x, twin_x + PATCH_X - 1));
         $declarations
 
 // `across` is where the grain lies in a plane.
 #define EACH_GRAIN(...)                                                                                                \
-    FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {                                                              \
+    FOR(part, 0, HALVES) FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {                                         \
         const int cx = grains * GRAIN;                                                                                 \
-        const index_t across = source_index(CONTEXT, Y, y + cy, 1) * SIZE(X) + source_index(CONTEXT, X, x + cx, GRAIN); \
+        const index_t across = source_index(CONTEXT, Y, y + cy, 1) * SIZE(X) + source_index(CONTEXT, X, (part ? twin_x : x) + cx, GRAIN); \
         __VA_ARGS__                                                                                                    \
     }
 #define EACH_ROW(...)                                                                                                  \
-    FOR(cy, 0, PATCH_Y) {                                                                                              \
-        const int cx = 0;                                                                                              \
-        const index_t across = (y + cy) * SIZE(X) + x;                                                                 \
+    FOR(part, 0, HALVES) FOR(cy, 0, PATCH_Y) {                                                                         \
+        const struct tile own_tile = part ? twin : tile;                                                               \
+        const index_t own_x = part ? twin_x : x, across = (y + cy) * SIZE(X) + own_x;                                  \
         const bool is_owned = owns(&tile, Y, y + cy);                                                                  \
         __VA_ARGS__                                                                                                    \
     }

@@ -3,22 +3,9 @@
 #define EACH_LANE FOR(lane, 0, RUN)
 #define LANE_X (first + lane)
 #define AT(run) run[lane]
-#define EACH_CELL_OF_LANE
-#define CELL_X x
+#define EACH_CELL_OF_RUN EACH_LANE
 #define CELL_OF(T, value) value
 typedef index_t lane_index;
-
-// A GPU divides zero on a slow path, and many fields are mostly zero. The stand-in's quotient has the right sign, and
-// is infinite only if the divisor is zero.
-#define DIVISION(T) \
-    INLINE T divide_##T(T p, T q) { \
-        const T quotient = (p == 0 ? (T)0x1p-60F : p) / q; \
-        return p == 0 ? p * quotient : quotient; \
-    }
-DIVISION(f32)
-#ifndef WITHOUT_F64
-DIVISION(f64)
-#endif
 
 // COUNT cells that move with the widest loads and stores that their alignment allows.
 #define GRAIN_TYPE(T, COUNT) typedef struct ALIGNED(COUNT * sizeof(T) < 16 ? COUNT * sizeof(T) : 16) { T at[COUNT]; } grain
@@ -36,22 +23,53 @@ DIVISION(f64)
         *(GLOBAL grain *)(to) = cells;                                                                                 \
     }
 
+// Cells that no other thread needs should not push out of the caches those that are read again.
+#if IS_CUDA
+#define IS_PASSING(T, view) (OUTGROWS_CACHE && VIEW_IS_READ_ONCE(view) && RUN * sizeof(T) == 16)
+#define MOVE_PASSING(call) call
+#else
+#define IS_PASSING(T, view) false
+#define MOVE_PASSING(call)
+#endif
+#define LOAD_RUN(T, view, to, from)                                                                                    \
+    if (IS_PASSING(T, view)) {                                                                                         \
+        MOVE_PASSING(const uint4 bits = __ldcs((const uint4 *)(from)); memcpy(to, &bits, sizeof to);)                  \
+    } else                                                                                                             \
+        LOAD_GRAIN(T, RUN, to, from)
+#define STORE_RUN(T, view, to, from)                                                                                   \
+    if (IS_PASSING(T, view)) {                                                                                         \
+        MOVE_PASSING(uint4 bits; memcpy(&bits, from, sizeof from); __stcs((uint4 *)(to), bits);)                       \
+    } else                                                                                                             \
+        STORE_GRAIN(T, RUN, to, from)
+
+// Whether the cells beyond a side of a row can be loaded as runs too.
+#define CONTINUES_IN_RUNS(view, side) (HAS(GRID_AXES, Z) && (VIEW_RULE(view, X, side) <= RULE_PERIODIC || VIEW_RULE(view, X, side) == RULE_CONSTANT))
+
 // A `whole` run lies inside the grid. The compiler merges the loads that several shifts of one row have in common.
 #define LOAD(T, to, array, view, dz, dy, dx)                                                                           \
     {                                                                                                                  \
-        GLOBAL const T *row = array + locate_row(CONTEXT, view, z + dz, y + dy);                                       \
-        const bool is_wide = whole && !HAS(view, X) && dx > -RUN && dx < RUN;                                          \
-        T own[RUN];                                                                                                    \
-        if (is_wide) LOAD_GRAIN(T, RUN, own, row + first + VIEW_PAD(view, X))                                          \
-        EACH_LANE {                                                                                                    \
-            bool is_own = is_wide && lane + dx >= 0 && lane + dx < RUN;                                                \
-            to[lane] = is_own ? own[(lane + dx) & (RUN - 1)] : row[locate(CONTEXT, view, X, first + lane + dx)];       \
+        const unsigned_index row = locate_row(CONTEXT, view, z + dz, y + dy);                                          \
+        FOR(part, 0, 1 + (dx % RUN != 0)) {                                                                            \
+            const int ahead = (dx & -RUN) + part * RUN;                                                                \
+            const bool is_wide = whole && !HAS(view, X) && (!ahead || CONTINUES_IN_RUNS(view, ahead > 0));             \
+            T run[RUN];                                                                                                \
+            if (is_wide) {                                                                                             \
+                const index_t column = ahead ? locate(CONTEXT, view, X, first + ahead) & -RUN : first + VIEW_PAD(view, X); \
+                LOAD_RUN(T, view, run, array + (row + column))                                                         \
+            }                                                                                                          \
+            EACH_LANE if (((lane + dx) & -RUN) == ahead)                                                               \
+                to[lane] = is_wide ? run[(lane + dx) & (RUN - 1)] : array[row + locate(CONTEXT, view, X, first + lane + dx)]; \
         }                                                                                                              \
     }
+
 #define STORE(T, array, view, from)                                                                                    \
     {                                                                                                                  \
-        GLOBAL T *cell = array + locate_row(CONTEXT, view, z, y) + first + VIEW_PAD(view, X);                          \
-        if (whole) STORE_GRAIN(T, RUN, cell, from) else EACH_LANE if (LANE_X < SIZE(X) + VIEW_PAD(view, X)) cell[lane] = from[lane]; \
+        GLOBAL T *cell = array + ((unsigned_index)locate_row(CONTEXT, view, z, y) + first + VIEW_PAD(view, X));        \
+        if (whole) {                                                                                                   \
+            STORE_RUN(T, view, cell, from)                                                                             \
+        } else {                                                                                                       \
+            EACH_LANE if (LANE_X < SIZE(X) + VIEW_PAD(view, X)) cell[lane] = from[lane];                               \
+        }                                                                                                              \
     }
 
 // Trades through shared memory. A thread's cells lie in groups of up to 16 bytes, and the same group of the next
@@ -72,7 +90,7 @@ INLINE bool reads_past_patch(const struct tile *tile, int axis, index_t i, int p
 }
 
 // Stores the cells of a patch's row that the tile owns. If they are staged, neighbouring lanes store neighbouring cells.
-#define STORE_ROW(T, to, from, is_owned)                                                                               \
+#define STORE_ROW(T, to, from, is_owned, tile, x)                                                                      \
     if (STAGED_BYTES) {                                                                                                \
         const int lanes = TEAM_X < 32 ? TEAM_X : 32, lane = THREAD % lanes;                                            \
         LOCAL T *stage = (LOCAL T *)(scratch + STAGE_OFFSET + (THREAD - lane) * STAGED_BYTES);                         \

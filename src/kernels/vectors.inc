@@ -107,8 +107,7 @@ VECTOR_FUNCTIONS(vf64, vi64, (-0x7FFFFFFFFFFFFFFF - 1))
 #define EACH_LANE
 #define LANE_X (first + (lane_index){LANES(LANE_NUMBER)})
 #define AT(run) run
-#define EACH_CELL_OF_LANE for (int lane = 0; lane < RUN; lane++)
-#define CELL_X (first + lane)
+#define EACH_CELL_OF_RUN for (int lane = 0; lane < RUN; lane++)
 #define CELL_OF(T, value) PACK_##T(value)[lane]
 
 // In memory a bool is a byte.

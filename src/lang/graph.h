@@ -94,7 +94,11 @@ struct node {
     int index;
     int offset[AXES];
     int segment; // The latest segment whose state this depends on; 0 if none.
-    unsigned char rules[SIDES], reduced;
+    unsigned char rules[SIDES];
+    union {
+        unsigned char reduced;
+        bool of_twin; // A test is of the second cell of a packed pair.
+    };
     bool usual;
 
     // These follow from the above.

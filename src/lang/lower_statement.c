@@ -232,12 +232,11 @@ static void lower_record(struct lowering *l, const struct syntax *syntax) {
         lowering_fail(l, syntax, "a program is limited to %d records\nRecord a region in place of many cells.",
                       MOST_RECORDS);
 
-    struct record record = {.type = value->type,
-                            .every = lower_every(l, syntax->parts[1]),
-                            .is_region = is_region(operand) || is_cellwise(value)};
+    struct slice *slices = is_region(operand) || is_cellwise(value) ? NEW(&l->module->arena, struct slice, AXES) : NULL;
+    for (int axis = 0; axis < AXES && slices; axis++) slices[axis] = region.slices[axis];
+    struct record record = {.type = value->type, .every = lower_every(l, syntax->parts[1]), .slices = slices};
     record.symbol = add_symbol(l, syntax->parts[2], (gstep_symbol){.kind = GSTEP_RECORD});
-    for (int axis = 0; axis < AXES; axis++) record.slices[axis] = region.slices[axis];
-    PUSH(&l->module->arena, l->segment->events, (struct event){value, record.every, l->module->records.count});
+    PUSH(&l->module->arena, l->segment->events, (struct event){value, record.every, l->module->records.count, slices});
     PUSH(&l->module->arena, l->module->records, record);
 }
 

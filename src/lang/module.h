@@ -58,8 +58,9 @@ struct slice {
 // A record, or an `until`.
 struct event {
     const struct node *value;
-    const struct node *every; // A setting, at least 1.
-    int record;               // -1 for an `until`.
+    const struct node *every;   // A setting, at least 1.
+    int record;                 // -1 for an `until`.
+    const struct slice *slices; // For each axis, if a region is recorded; else NULL.
 };
 
 typedef LIST(struct event) event_list;
@@ -68,8 +69,7 @@ struct record {
     int symbol;
     gstep_type type;
     const struct node *every;
-    bool is_region;
-    struct slice slices[AXES];
+    const struct slice *slices; // As in its event.
 };
 
 struct assignment {
@@ -125,8 +125,11 @@ static inline const struct variable *variable_of(const struct module *module, co
     return &module->variables.at[node->index];
 }
 
-static inline bool records_region(const struct module *module, const struct event *event) {
-    return event->record >= 0 && module->records.at[event->record].is_region;
+// The first of the grid's axes on which a region is a single index, or -1.
+static inline int thin_axis(const struct module *module, const struct slice *slices) {
+    for (int axis = 0; axis < AXES; axis++)
+        if (module->extents.at[axis] && !slices[axis].kept) return axis;
+    return -1;
 }
 
 const struct assignment *segment_assignment(const struct segment *segment, int variable); // NULL if there is none.

@@ -16,9 +16,6 @@ static const struct {
 
 // Why the whole grid must agree within the route, or NULL.
 static const char *find_wait(struct plan *plan, const struct route *route) {
-    EACH(event, route->events) {
-        if (records_region(plan->module, event)) return "a region is recorded in every step";
-    }
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
     route_walk(route, &walk);
     EACH(item, walk.order) {
@@ -61,38 +58,38 @@ static void add_blocked_pass(struct plan *plan, struct route *route, const struc
     pass->latches = latches;
 
     const struct chain *chain = blocking->chain;
-    bool overlaps = false;
-    for (int axis = 0; axis < AXES; axis++) overlaps |= chain->reach.low[axis] || chain->reach.high[axis];
     EACH(field, chain->fields) {
-        add_input(plan, pass, chain->values.at[field->input].node, overlaps);
+        add_input(plan, pass, field->before, is_read_elsewhere(chain, field));
         if (field->after)
             PUSH(&plan->arena, pass->outputs, (struct output){.kind = OUTPUT_STORE, .node = field->after});
     }
 }
 
-const char *build_route_chain(struct plan *plan, const struct route *route, struct chain **out) {
+const char *build_route_chain(struct plan *plan, const struct route *route, bool packs, struct chain **out) {
     if (!(*out = NEW(&plan->arena, struct chain, 1))) return "memory ran out";
     // A chain that is too large must not use up the plan's own graph, which the plain schedule then needs.
-    struct graph graph = {.arena = &plan->arena, .parent = &plan->module->graph, .limit = MOST_OPERATIONS};
-    return chain_build(&(struct chain_request){&graph, plan->module, route->segment, &route->events, plan->sizes,
-                                               plan->target.family == FAMILY_CPU},
-                       *out);
+    struct graph graph = {.arena = &plan->arena, .parent = &plan->graph, .limit = MOST_OPERATIONS};
+    const char *obstacle = chain_build(&(struct chain_request){&graph, plan->module, route->segment, &route->events,
+                                                               plan->sizes, plan->target.family == FAMILY_CPU, packs},
+                                       *out);
+    EACH(level, (*out)->levels) level->may_be_redone = !obstacle && may_be_redone(&plan->target, &level->body);
+    return obstacle;
 }
 
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem) {
     bool on_cpu = plan->target.family == FAMILY_CPU;
     const char *obstacle = find_wait(plan, route);
-    if (!obstacle) obstacle = build_route_chain(plan, route, &problem.chain);
+    if (!obstacle) obstacle = build_route_chain(plan, route, false, &problem.chain);
     if (obstacle) return obstacle;
     const struct chain *chain = problem.chain;
     if (!chain->fields.count) return "it writes no field";
 
-    node_list latches = find_latches(plan, chain);
-    problem.most_depth =
-        latches.count ? min_int(MOST_LATCHED_DEPTH, max_int(MOST_LATCHED_WORDS / latches.count, 1)) : INT16_MAX;
+    int latches = find_latches(plan, chain).count;
+    EACH(event, route->events) latches += event->slices != NULL;
+    problem.most_depth = latches ? min_int(MOST_LATCHED_DEPTH, max_int(MOST_LATCHED_WORDS / latches, 1)) : INT16_MAX;
 
     enum schedule forced = problem.forced.schedule;
-    struct blocking best = {.seconds = forced ? INFINITY : plain_seconds(&problem)};
+    struct blocking best = {.seconds = forced ? INFINITY : seconds_per_step(&problem, plain_seconds(&problem), 1)};
     obstacle = forced ? on_cpu ? "it runs only on a GPU back end" : "it runs only on the CPU"
                       : "the plain schedule is faster at this size and step count";
     for (int i = 0; i < COUNT_OF(schedules); i++) {
@@ -102,7 +99,11 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
         if (declined && forced) obstacle = declined;
         if (!declined && found.seconds < best.seconds) best = found;
     }
+    struct blocking packed = {0};
+    if (!on_cpu && (!forced || forced == SCHEDULE_STREAM) && !build_route_chain(plan, route, true, &problem.chain) &&
+        !choose_stream(&problem, &packed) && (forced || packed.seconds < best.seconds))
+        best = packed;
     if (!best.chain) return obstacle;
-    add_blocked_pass(plan, route, &best, latches);
+    add_blocked_pass(plan, route, &best, find_latches(plan, best.chain));
     return NULL;
 }

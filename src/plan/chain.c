@@ -1,33 +1,15 @@
-// Cuts a step into levels, and works out what streaming through them must keep.
+// Cuts a step into levels.
 #include "plan/chain.h"
 
 #include "support/integers.h"
 
 #include <limits.h>
 
-enum { MOST_CHAIN_NODES = 4000, MOST_LEVELS = 32 };
-
-int node_work(const struct node *node) {
-    int width = gstep_type_size(node->type) == 8 ? 2 : 1;
-    switch (node->op) {
-    case OP_LOAD:
-    case OP_VERSION:
-    case OP_SHIFT:
-    case OP_NOT: return 0;
-    case OP_NEGATE:
-    case OP_ABS: return !is_float(node->type);
-    case OP_DIVIDE:
-    case OP_SQRT: return 8 * width;
-    case OP_ELEMENT:
-    case OP_FOLD: return 8;
-    case OP_REMAINDER: return 16 * width;
-    case OP_DRAW: return 60;
-    default: return op_is_maths(node->op) ? 20 * width : width;
-    }
-}
+enum { MOST_CHAIN_NODES = 4000, MOST_LEVELS = 32, RECORD_WORK = 2 };
 
 struct builder {
     struct arena *arena;
+    struct graph *graph;
     const struct module *module;
     struct chain *chain;
     struct walk walk;
@@ -89,6 +71,14 @@ static int assign_levels(struct builder *b) {
     return level_count;
 }
 
+static const struct node *load_of(const struct builder *b, const struct node *field_value, gstep_type type) {
+    return graph_add(b->graph, (struct node){.op = OP_LOAD,
+                                             .type = type,
+                                             .index = field_value->index,
+                                             .segment = field_value->segment,
+                                             .variation = VARIES_BY_CELL});
+}
+
 static int value_of(struct builder *b, const struct node *node) {
     struct chain *chain = b->chain;
     int value = map_number(&b->values, node, -1);
@@ -100,7 +90,8 @@ static int value_of(struct builder *b, const struct node *node) {
         return 0;
     map_set_number(b->arena, &b->values, node, value);
     if (level < 0)
-        PUSH(b->arena, chain->fields, (struct chain_field){.input = value, .output = value});
+        PUSH(b->arena, chain->fields,
+             (struct chain_field){value, value, load_of(b, node, variable_of(b->module, node)->type)});
     else
         PUSH(b->arena, chain->levels.at[level].results, value);
     return value;
@@ -113,10 +104,10 @@ static bool is_wall_test(const struct node *node, const struct map *known) {
     return node->op == OP_BELOW || node->op == OP_AT;
 }
 
-static void add_read(struct builder *b, struct level *level, const struct node *node) {
+static void add_read(struct builder *b, struct level *level, const struct node *node, struct guards guards) {
     bool shifted = node->op == OP_SHIFT;
     struct chain_read read = {
-        node, value_of(b, shifted ? node->args[0] : node), {node->offset[0], node->offset[1], node->offset[2]}};
+        node, value_of(b, shifted ? node->args[0] : node), {node->offset[0], node->offset[1], node->offset[2]}, guards};
     if (!PUSH(b->arena, level->reads, read) || b->arena->failed) return;
     struct chain_value *value = &b->chain->values.at[read.value];
     value->is_read = true;
@@ -134,42 +125,39 @@ static void build_level(struct builder *b, int number, struct map *masks) {
     EACH(result, level->results) PUSH(b->arena, roots, chain->values.at[*result].node);
     EACH(root, roots) walk_add(&level->body, *root);
 
+    const struct guards *guards = find_guards(b->arena, b->module, &level->body, &roots);
     struct map read_by_cell = {0};
     EACH(item, level->body.order) {
         const struct node *node = *item;
+        if (!guards) return;
         if (is_level_input(node, filter)) continue;
         EACH_ARG(arg, node) {
             if (!is_neighbourly(node, arg) || !is_level_input(*arg, filter) || map_has(&read_by_cell, *arg)) continue;
             map_set_number(b->arena, &read_by_cell, *arg, 0);
-            add_read(b, level, *arg);
+            add_read(b, level, *arg, guards[walk_place(&level->body, *arg)]);
         }
         if (op_is_coordinate(node->op)) chain->coordinate_axes |= 1 << node->index;
         if (is_wall_test(node, masks)) {
             if (op_is_coordinate(node->op) && !map_has(masks, node)) PUSH(b->arena, chain->masks, node);
             map_set_number(b->arena, masks, node, 0);
-        } else if (node->op == OP_SELECT && map_has(masks, node->args[0])) {
+        } else if ((node->op == OP_SELECT && map_has(masks, node->args[0])) ||
+                   is_guarded(guards[item - level->body.order.at])) {
             chain->edge_work += node_work(node);
         } else {
             level->work += node_work(node);
         }
     }
-    if (!b->arena->failed) guard_reads(b->arena, b->module, level, &roots);
+
     chain->work += level->work;
     chain->edge_work += level->work;
 }
 
-static void add_written_field(struct builder *b, const struct chain_request *request, const struct node *after,
-                              const struct node *result) {
-    struct node load = {.op = OP_LOAD,
-                        .type = after->type,
-                        .index = after->index,
-                        .segment = after->segment,
-                        .variation = VARIES_BY_CELL};
-    const struct node *before = graph_add(request->graph, load);
-    if (graph_failed(request->graph)) return;
-    int input = value_of(b, before), output = value_of(b, result);
+static void add_written_field(struct builder *b, const struct node *after, const struct node *result) {
+    const struct node *load = load_of(b, after, result->type);
+    if (graph_failed(b->graph)) return;
+    int input = value_of(b, load), output = value_of(b, result);
     EACH(field, b->chain->fields) {
-        if (field->input == input) *field = (struct chain_field){input, output, after};
+        if (field->input == input) field->output = output, field->after = after;
     }
 }
 
@@ -188,11 +176,10 @@ static outlet_list find_outlets(const struct chain_request *request) {
     EACH(assignment, request->segment->assignments) walk_add(&walk, assignment->value);
     EACH(event, *request->events) walk_add(&walk, event->value);
     EACH(node, walk.order) {
-        if ((*node)->op == OP_REDUCE) PUSH(arena, outlets, (struct outlet){{*node, -1}, (*node)->args[0]});
+        if ((*node)->op == OP_REDUCE) PUSH(arena, outlets, (struct outlet){{*node, NULL}, (*node)->args[0]});
     }
     EACH(event, *request->events) {
-        if (records_region(request->module, event))
-            PUSH(arena, outlets, (struct outlet){{NULL, event->record}, event->value});
+        if (event->slices) PUSH(arena, outlets, (struct outlet){{NULL, event}, event->value});
     }
     return outlets;
 }
@@ -204,6 +191,14 @@ static const struct node *as_result(const struct chain_request *request, const s
         request->graph,
         (struct node){
             .op = OP_VERSION, .type = cells->type, .index = -1, .segment = request->segment->number, .args = {cells}});
+}
+
+// Cells elsewhere are interior, and so skip the record.
+static void mark_thin_region(struct builder *b, const struct slice *slices) {
+    int axis = thin_axis(b->module, slices);
+    if (axis >= 0) PUSH(b->arena, b->chain->masks, node_at(b->graph, axis, slices[axis].start));
+    if (axis >= 0) b->chain->coordinate_axes |= 1 << axis;
+    b->chain->edge_work += RECORD_WORK;
 }
 
 static bool is_known_before_levels(const struct node *node, const void *context) {
@@ -221,6 +216,9 @@ static const char *gather_nodes(struct builder *b, const struct chain_request *r
     }
     const char *obstacle = remove_rules(request, &roots, b->chain, rewritten);
     if (obstacle) return obstacle;
+    b->chain->is_packed = request->packs;
+    if (request->packs && (outlets->count || !pack_cells(request->graph, &roots, rewritten)))
+        return "its numbers are not all small";
     EACH(outlet, *outlets) {
         outlet->cells =
             as_result(request, is_cellwise(outlet->cells) ? map_pointer(rewritten, outlet->cells) : outlet->cells);
@@ -237,7 +235,8 @@ const char *chain_build(const struct chain_request *request, struct chain *chain
     struct arena *arena = request->graph->arena;
     struct builder *b = NEW(arena, struct builder, 1); // The levels' walks keep pointing at it.
     if (!b) return "memory ran out";
-    *b = (struct builder){arena, request->module, chain, .walk = {.arena = arena, .is_leaf = is_known_before_levels}};
+    *b = (struct builder){arena, request->graph, request->module, chain,
+                          .walk = {.arena = arena, .is_leaf = is_known_before_levels}};
     struct map rewritten = {0}, masks = {0};
     outlet_list outlets = find_outlets(request);
     const char *obstacle = gather_nodes(b, request, &outlets, &rewritten);
@@ -251,79 +250,14 @@ const char *chain_build(const struct chain_request *request, struct chain *chain
 
     EACH(assignment, request->segment->assignments) {
         if (is_cellwise(assignment->value) && !arena->failed)
-            add_written_field(b, request, assignment->value, map_pointer(&rewritten, assignment->value));
+            add_written_field(b, assignment->value, map_pointer(&rewritten, assignment->value));
     }
     EACH(outlet, outlets) {
         if (arena->failed) break;
+        if (outlet->sink.record) mark_thin_region(b, outlet->sink.record->slices);
         outlet->sink.value = value_of(b, outlet->cells);
         PUSH(arena, chain->levels.at[b->levels[walk_place(&b->walk, outlet->cells)]].sinks, outlet->sink);
     }
     for (int level = level_count - 1; level >= 0 && !arena->failed; level--) build_level(b, level, &masks);
     return graph_failed(request->graph) ? "a step is too large" : NULL;
-}
-
-int64_t chain_halo(const struct chain *chain, int axis, int side, int64_t depth) {
-    if (side == LOW) return -chain->reach.low[axis] - (depth - 1) * chain->growth.low[axis];
-    return chain->reach.high[axis] + (depth - 1) * chain->growth.high[axis];
-}
-
-// A field enters as late as its first reader allows. In `u, before = ..., u`, one window then serves both.
-static void delay_input(struct chain *chain, const struct chain_field *field, int axis) {
-    struct chain_value *input = &chain->values.at[field->input];
-    if (!input->is_read) return;
-    int lag = chain->lag;
-    EACH(level, chain->levels) {
-        EACH(read, level->reads) {
-            if (read->value == field->input) lag = min_int(lag, level->lag - read->offset[axis]);
-        }
-    }
-    input->lag = lag;
-}
-
-static void keep_rows(struct chain *chain, int value, int age) {
-    chain->values.at[value].window = max_int(chain->values.at[value].window, age + 1);
-}
-
-void chain_stream_along(struct chain *chain, int axis) {
-    EACH(value, chain->values) value->lag = 0, value->window = 1;
-    chain->lag = 0;
-    EACH(level, chain->levels) {
-        level->lag = 0;
-        EACH(read, level->reads)
-            level->lag = max_int(level->lag, chain->values.at[read->value].lag + read->offset[axis]);
-        EACH(result, level->results) chain->values.at[*result].lag = level->lag;
-        chain->lag = max_int(chain->lag, level->lag);
-    }
-    EACH(field, chain->fields) delay_input(chain, field, axis);
-    EACH(level, chain->levels) {
-        EACH(read, level->reads) keep_rows(chain, read->value, chain_age(chain, level, read, axis));
-    }
-    EACH(field, chain->fields) {
-        keep_rows(chain, field->input, chain->lag); // A step that is skipped hands on its input.
-        keep_rows(chain, field->output,
-                  chain->values.at[field->input].lag + chain->lag - chain->values.at[field->output].lag);
-    }
-}
-
-int stream_unroll(const struct chain *chain) {
-    int longest = 2, moves = 0;
-    EACH(value, chain->values) {
-        longest = max_int(longest, value->window);
-        moves += value->window - 1;
-    }
-    return chain->work > 100 && 16 * moves < chain->work ? 1 : longest <= 5 ? longest : 2;
-}
-
-int chain_ring_of(const struct chain *chain, int value) {
-    EACH(field, chain->fields) {
-        if (field->input == value) return field->output;
-    }
-    return value;
-}
-
-bool chain_hands_on(const struct chain *chain, int value) {
-    EACH(field, chain->fields) {
-        if (field->after && field->output == value) return true;
-    }
-    return false;
 }

@@ -5,17 +5,28 @@
 // wrap periodic axes, and to load something harmless elsewhere outside the grid.
 #pragma once
 #include "lang/module.h"
+#include "plan/target.h"
+
+// On each axis, an OP_AT that holds wherever a value matters; or NULL.
+struct guards {
+    const struct node *on[AXES];
+};
+
+static inline bool is_guarded(struct guards guards) {
+    return guards.on[AXIS_Z] || guards.on[AXIS_Y] || guards.on[AXIS_X];
+}
 
 struct chain_read {
     const struct node *node;
     int value, offset[AXES];
-    const struct node *guards[AXES]; // On each axis, an OP_AT that holds wherever the read matters; or NULL.
+    struct guards guards;
 };
 
 // A value whose cells are reduced or recorded.
 struct sink {
-    const struct node *reduction; // NULL for a record.
-    int record, value;
+    const struct node *reduction; // Exactly one of the two is set.
+    const struct event *record;
+    int value;
 };
 
 struct level {
@@ -27,6 +38,7 @@ struct level {
     int first_word;          // and where they start in the state.
     int lag;                 // When streaming: how many rows it trails the step's input.
     int work;
+    bool may_be_redone;
 };
 
 struct chain_value {
@@ -34,19 +46,22 @@ struct chain_value {
     int level;          // -1 for a field as the step finds it.
     struct reach reads; // The offsets at which it is read, and 0.
     bool is_read;
+    bool spreads;    // It affects other cells, in this step or a later one.
     int lag, window; // When streaming: the newest row's lag, and how many rows are kept.
     int parked_as;   // When resident: the variable whose place in shared memory holds it; else -1.
 };
 
 struct chain_field {
-    int input, output;        // Values. A field that the step does not write is its own output.
-    const struct node *after; // The field's last version; NULL if it is not written.
+    int input, output;         // Values. A field that the step does not write is its own output.
+    const struct node *before; // Its load, with the type that it has in memory.
+    const struct node *after;  // The field's last version; NULL if it is not written.
 };
 
 struct chain {
     LIST(struct chain_value) values;
     LIST(struct level) levels;
     LIST(struct chain_field) fields;
+    bool is_packed;      // Each value holds two cells; see packing.c.
     node_list masks;     // The coordinate tests that only cells near walls and sources fail.
     int coordinate_axes; // Those whose coordinates it uses, as bits.
     struct reach reach;  // Of one step's results.
@@ -63,6 +78,7 @@ struct chain_request {
     const event_list *events; // Those of the segment's that take part.
     const int64_t *sizes;
     bool copy_renamings; // Give each written field a value of its own, even for `before = u`.
+    bool packs;
 };
 
 // Returns why the step is no chain, or NULL. It must have no reduction along axes.
@@ -83,15 +99,28 @@ static inline int count_reductions(const struct level *level) {
     return count;
 }
 
+void chain_find_spreading(struct arena *arena, struct chain *chain);
+static inline bool is_shifted(const struct chain_value *value) {
+    bool shifted = false;
+    for (int axis = 0; axis < AXES; axis++) shifted |= value->reads.low[axis] || value->reads.high[axis];
+    return shifted;
+}
+
 // The value that becomes this one in the next step, or else itself.
 int chain_ring_of(const struct chain *chain, int value);
 bool chain_hands_on(const struct chain *chain, int value); // Whether it is a written field's output.
 
+bool is_read_elsewhere(const struct chain *chain, const struct chain_field *field); // By other tiles than its own.
 // Rows per turn of a streaming loop, so that windows rotate by renaming registers and not by moving them.
 int stream_unroll(const struct chain *chain);
 
 // The cells beyond one side of a tile that `depth` steps need.
 int64_t chain_halo(const struct chain *chain, int axis, int side, int64_t depth);
+
+bool is_slow_division(const struct node *node); // Of floats, by anything but a constant power of two.
+// Whether the target first tries the node in a way that does not fit all values; see quick.inc.
+bool has_quick_form(const struct target *target, const struct node *node);
+bool may_be_redone(const struct target *target, const struct walk *body);
 
 // The rough cost of computing a node, in instructions.
 int node_work(const struct node *node);
@@ -118,10 +147,14 @@ static inline bool has_wall(const struct side *side) { return side->rule != RULE
 
 /* guards.c */
 
-// The test for one index of the axis that must hold for the node to take this argument; or NULL.
-const struct node *guard_of(const struct module *module, const struct node *node, const struct node *const *arg,
-                            int axis);
-void guard_reads(struct arena *arena, const struct module *module, struct level *level, const node_list *roots);
+// Those of each node of the walk, in its order. NULL if memory ran out.
+const struct guards *find_guards(struct arena *arena, const struct module *module, const struct walk *body,
+                                 const node_list *roots);
 // Moves the reach of guarded reads out of the chain's growth, if that narrows its halos.
 void discount_guarded_reads(const struct chain_request *request, const struct walk *walk, const node_list *roots,
                             int axis, struct chain *chain);
+
+/* packing.c */
+
+// Maps each root to a packed form of what `rewritten` has for it. False if some value cannot be packed.
+bool pack_cells(struct graph *graph, const node_list *roots, struct map *rewritten);

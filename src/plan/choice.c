@@ -37,23 +37,36 @@ static bool can_be_resident(const struct plan_request *request) {
            !request->is_single_step;
 }
 
-gstep_status plan_create(const struct plan_request *request, struct plan **out) {
+static bool is_shaped(const struct shape *shape) {
+    bool is_given = shape->depth;
+    for (int axis = 0; axis < AXES; axis++) is_given |= shape->patch[axis] || shape->team[axis];
+    return is_given;
+}
+
+static gstep_status choose_plan(const struct plan_request *request, struct plan **out) {
+    const struct shape *forced = &request->forced;
     struct plan *resident = NULL;
-    bool orders_sums = false, is_resident_forced = request->forced.schedule == SCHEDULE_RESIDENT;
-    *out = NULL;
+    bool orders_sums = false, forces_resident = forced->schedule == SCHEDULE_RESIDENT;
     if (can_be_resident(request)) TRY(try_resident(*request, &orders_sums, &resident));
     const struct blocking *tiles = resident ? resident->main : NULL;
-    gstep_status status = GSTEP_OK;
-    bool is_shaped = request->forced.depth || request->forced.patch[AXIS_X] || request->forced.team[AXIS_X];
-    bool takes_resident = tiles && is_resident_forced && !is_shaped;
-    if (!takes_resident) status = plan_as_asked(request, orders_sums && !is_resident_forced ? tiles : NULL, out);
-    if (!status && tiles &&
-        (takes_resident || (!request->forced.schedule && resident->step_seconds < (*out)->step_seconds))) {
-        struct plan *slower = *out;
-        *out = resident, resident = slower;
-    }
-    plan_free(resident);
-    if (!status && can_be_resident(request) && !request->forced.schedule && request->steps < LONG_RUN_STEPS)
-        (*out)->is_brief = (*out)->step_seconds * (double)request->steps < BRIEF_RUN_SECONDS;
+    bool takes_resident = tiles && forces_resident && !is_shaped(forced);
+    gstep_status status =
+        takes_resident ? GSTEP_OK : plan_as_asked(request, orders_sums && !forces_resident ? tiles : NULL, out);
+    if (!status && tiles && !forced->schedule) takes_resident = resident->step_seconds < (*out)->step_seconds;
+    plan_free(takes_resident ? *out : resident);
+    if (takes_resident) *out = resident;
+    if (!status) (*out)->orders_sums = orders_sums;
     return status;
+}
+
+gstep_status plan_create(const struct plan_request *request, struct plan **out) {
+    struct plan_request unforced = *request;
+    unforced.forced = (struct shape){0};
+    *out = NULL;
+    gstep_status status = choose_plan(request, out);
+    if (status == GSTEP_ERROR_ARGUMENT && request->forced.is_advice) status = choose_plan(&unforced, out);
+    TRY(status);
+    (*out)->is_brief = can_be_resident(request) && !request->forced.schedule && request->steps < LONG_RUN_STEPS &&
+                       (*out)->step_seconds * (double)request->steps < BRIEF_RUN_SECONDS;
+    return GSTEP_OK;
 }

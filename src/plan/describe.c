@@ -21,9 +21,9 @@ static void describe_blocking(const struct plan *plan, const struct blocking *bl
     describe_box(plan, ",team=", (int64_t[]){shape->team[0], shape->team[1], shape->team[2]}, out);
     describe_box(plan, "\n        ", (int64_t[]){tilings[0].count, tilings[1].count, tilings[2].count}, out);
     describe_box(plan, " tiles of ", (int64_t[]){tilings[0].extent, tilings[1].extent, tilings[2].extent}, out);
-    text_format(out, " cells; %d level%s and about %d instructions per cell and step; %lld ns per step expected",
+    text_format(out, " cells; %d level%s and about %d instructions per %s and step; %lld ns per step expected",
                 blocking->chain->levels.count, blocking->chain->levels.count == 1 ? "" : "s", blocking->chain->work,
-                (long long)(blocking->seconds * 1e9 + 0.5));
+                blocking->chain->is_packed ? "pair of cells" : "cell", (long long)(blocking->seconds * 1e9 + 0.5));
 }
 
 static void describe_pass(const struct plan *plan, const struct pass *pass, struct text *out) {
@@ -38,7 +38,7 @@ static void describe_pass(const struct plan *plan, const struct pass *pass, stru
     EACH(output, pass->outputs) {
         const struct module *module = plan->module;
         const char *name = output->kind == OUTPUT_RECORD
-                               ? module->symbols.at[module->records.at[output->record].symbol].name
+                               ? module->symbols.at[module->records.at[output->record->record].symbol].name
                                : name_of(plan, output->node);
         text_format(out, "%s%s", output == pass->outputs.at ? "; makes " : ", ", name);
     }

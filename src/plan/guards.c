@@ -12,36 +12,32 @@ static const struct node *find_test(const struct node *condition, int axis, int 
     return found ? found : find_test(condition->args[0], axis, depth + 1);
 }
 
-const struct node *guard_of(const struct module *module, const struct node *node, const struct node *const *arg,
-                            int axis) {
+// The test for one index of the axis that must hold for the node to take this argument; or NULL.
+static const struct node *guard_of(const struct module *module, const struct node *node, const struct node *const *arg,
+                                   int axis) {
     bool is_chosen_branch = node->op == OP_SELECT && arg == node->args + 1;
     return is_chosen_branch && !module->periodic[axis] ? find_test(node->args[0], axis, 0) : NULL;
 }
 
-void guard_reads(struct arena *arena, const struct module *module, struct level *level, const node_list *roots) {
-    const struct walk *body = &level->body;
-    struct use {
-        const struct node *guards[AXES];
-        bool is_known;
-    } *uses = NEW(arena, struct use, body->order.count);
-    if (!uses) return;
-    EACH(root, *roots) uses[walk_place(body, *root)].is_known = true;
+const struct guards *find_guards(struct arena *arena, const struct module *module, const struct walk *body,
+                                 const node_list *roots) {
+    struct guards *guards = NEW(arena, struct guards, body->order.count);
+    bool *is_used = NEW(arena, bool, body->order.count);
+    if (arena->failed) return NULL;
+    EACH(root, *roots) is_used[walk_place(body, *root)] = true;
     for (int i = body->order.count - 1; i >= 0; i--) {
         const struct node *node = body->order.at[i];
         if (walk_stops_at(body, node)) continue;
         EACH_ARG(arg, node) {
-            struct use *use = &uses[walk_place(body, *arg)];
+            int place = walk_place(body, *arg);
             for (int axis = 0; axis < AXES; axis++) {
-                const struct node *guard = uses[i].guards[axis];
-                if (!guard) guard = guard_of(module, node, arg, axis);
-                use->guards[axis] = !use->is_known || use->guards[axis] == guard ? guard : NULL;
+                const struct node *guard = guards[i].on[axis] ? guards[i].on[axis] : guard_of(module, node, arg, axis);
+                guards[place].on[axis] = !is_used[place] || guards[place].on[axis] == guard ? guard : NULL;
             }
-            use->is_known = true;
+            is_used[place] = true;
         }
     }
-    EACH(read, level->reads) {
-        for (int axis = 0; axis < AXES; axis++) read->guards[axis] = uses[walk_place(body, read->node)].guards[axis];
-    }
+    return guards;
 }
 
 struct span {

@@ -12,7 +12,7 @@ enum {
     WIDEST_LOAD_BYTES = 16,
     MOST_THREAD_WORK = 600,
     PLAIN_BLOCKS_PER_PROCESSOR = 4,
-    MOST_ROWS_PER_THREAD = 8
+    MOST_ROWS_PER_THREAD = 4
 };
 
 static int lanes_per_vector(const struct plan *plan, const node_list *nodes) {
@@ -26,10 +26,14 @@ static int lanes_per_vector(const struct plan *plan, const node_list *nodes) {
 // A long step does not need wide loads, and would only take longer to compile with them.
 static int cells_per_thread(const struct plan *plan, const node_list *nodes) {
     int work = 0, run = GPU_RUN;
+    bool gathers = false;
     EACH(node, *nodes) {
+        gathers |= (*node)->op == OP_ELEMENT && is_cellwise(*node) && (*node)->axes >> AXIS_X;
         work += is_cellwise(*node) ? max_int(node_work(*node), 1) : 0;
         if (is_field_value(*node)) run = min_int(run, WIDEST_LOAD_BYTES / (int)gstep_type_size((*node)->type));
     }
+    // Nor does a small grid, whose threads would be too few to hide the wait for a gather.
+    if (gathers && plan->cells < (int64_t)run * plan->target.processors * plan->target.resident_threads) run = 1;
     bool has_one_row = plan->module->rank == 1;
     EACH(symbol, plan->module->symbols) has_one_row &= symbol->items <= 1;
     while (run > 1 && (run * work > MOST_THREAD_WORK || (!has_one_row && plan->sizes[AXIS_X] % run))) run /= 2;
@@ -64,12 +68,13 @@ static int64_t run_count(const struct plan *plan, const struct pass *pass) {
     return plan->cells ? runs : 0;
 }
 
-// Only as many as leave the device several rounds of work.
-static int64_t rows_per_thread(const struct plan *plan) {
+// They save loads only under a deep stencil, and must leave the device several rounds of work.
+static int64_t rows_per_thread(const struct plan *plan, const struct pass *pass) {
     const struct target *target = &plan->target;
     if (target->family == FAMILY_CPU) return 1;
+    int64_t rows = min_i64((pass->reach.high[AXIS_Z] - pass->reach.low[AXIS_Z]) / 2, MOST_ROWS_PER_THREAD);
     int64_t rounds = plan->cells / plan->run / ((int64_t)target->processors * target->resident_threads);
-    return max_i64(min_i64(min_i64(rounds / 4, MOST_ROWS_PER_THREAD), plan->sizes[AXIS_Z] / 8), 1);
+    return max_i64(min_i64(min_i64(rounds / 4, rows), plan->sizes[AXIS_Z] / 8), 1);
 }
 
 static void spread_plain_pass(struct plan *plan, struct pass *pass) {
@@ -84,6 +89,7 @@ static void spread_plain_pass(struct plan *plan, struct pass *pass) {
     }
     pass->seconds =
         cell_pass_seconds(plan, (double)plan->cells * bytes, work) + (reduces && !on_cpu ? GRID_BARRIER_SECONDS : 0);
+
     int64_t runs = run_count(plan, pass), blocks = on_cpu ? 0 : ceil_div(runs, plan->threads);
     pass->tasks = on_cpu        ? min_i64(ceil_div(runs * plan->run, CELLS_PER_TASK), MOST_TASKS)
                   : pass->tiled ? block_count(pass->tiled)
@@ -134,7 +140,8 @@ static int add_argument(struct plan *plan, int64_t value) {
 static void add_pass_arguments(struct plan *plan, struct pass *pass) {
     pass->argument = add_argument(plan, pass->tasks);
     add_argument(plan, pass->workers);
-    add_argument(plan, pass->blocking ? pass->blocking->shape.depth : rows_per_thread(plan));
+    add_argument(plan, pass->blocking ? pass->blocking->shape.depth : rows_per_thread(plan, pass));
+
     if (!pass->tiled) return;
     for (int axis = 0; axis < AXES; axis++) {
         const struct tiling *tiling = &pass->tiled->tilings[axis];
@@ -145,6 +152,21 @@ static void add_pass_arguments(struct plan *plan, struct pass *pass) {
                                              [TILING_HALO] = tiling->halo};
         for (int i = 0; i < TILING_WORDS; i++) add_argument(plan, words[i]);
     }
+}
+
+// A thread starts all of its loads at once.
+static int plain_blocks_that_fit(const struct plan *plan) {
+    int registers = 1;
+    EACH(pass, plan->passes) {
+        int words = 0;
+        EACH(node, (*pass)->body.order) {
+            if (is_cellwise(*node) && walk_stops_at(&(*pass)->body, *node))
+                words += plan->run * words_of((*node)->type);
+        }
+        registers = max_int(registers, words + 20);
+    }
+    return min_int(max_int(plan->target.registers / max_int(registers * plan->threads, 1), 2),
+                   PLAIN_BLOCKS_PER_PROCESSOR);
 }
 
 void plan_launch(struct plan *plan, int spill_retries) {
@@ -159,7 +181,7 @@ void plan_launch(struct plan *plan, int spill_retries) {
             plan->short_axes |= (overhang(plan, *pass, axis) >= plan->sizes[axis]) << axis;
     }
     // Left to itself, CUDA's compiler spills registers to fit more blocks.
-    if (!plan->main) plan->blocks_per_processor = spill_retries ? 1 : PLAIN_BLOCKS_PER_PROCESSOR;
+    if (!plan->main) plan->blocks_per_processor = max_int(plain_blocks_that_fit(plan) - spill_retries, 1);
     if (plan->target.family != FAMILY_CPU)
         plan->scratch_bytes = max_i64(plan->scratch_bytes, 2 * (int64_t)sizeof(word) * plan->threads);
 
@@ -172,8 +194,7 @@ void plan_launch(struct plan *plan, int spill_retries) {
     plan->record_argument = plan->arguments.count;
     for (int i = 0; i < records; i++) add_argument(plan, 0);
     plan->slot_word = plan->state_words;
-    plan->record_word = plan->slot_word + plan->slots.count;
-    plan->state_words = plan->record_word + records;
+    plan->state_words += plan->slots.count;
 }
 
 int plan_setting_argument(struct plan *plan, const struct node *setting) {

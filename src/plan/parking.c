@@ -10,12 +10,6 @@ static int last_reader(const struct chain *chain, int value) {
     return last;
 }
 
-static bool is_shifted(const struct chain_value *value) {
-    for (int axis = 0; axis < AXES; axis++)
-        if (value->reads.low[axis] || value->reads.high[axis]) return true;
-    return false;
-}
-
 static const struct chain_field *field_of(const struct chain *chain, int variable) {
     EACH(field, chain->fields) {
         if (chain->values.at[field->input].node->index == variable) return field;
@@ -30,7 +24,7 @@ static void park_in_chain(const struct chain *chain, int variable) {
     struct chain_value *output = &chain->values.at[field->output];
     chain->values.at[field->input].parked_as = variable;
     if (output->level >= 0 && output->parked_as < 0 && !is_shifted(output) && !chain_hands_on(chain, field->input) &&
-        last_reader(chain, field->input) <= output->level)
+        last_reader(chain, field->input) <= output->level && !chain->levels.at[output->level].may_be_redone)
         output->parked_as = variable;
 }
 
@@ -100,7 +94,7 @@ void list_parking_choices(struct plan *plan, struct pass *const *passes, int cou
 static void add_mailboxes(struct plan *plan, const struct pass *pass) {
     EACH(input, pass->inputs) {
         int slot = plan->variable_places[input->node->index], first = plan->slots.count;
-        if (is_read_only(plan, input->node) || plan->slots.at[slot].mailbox) continue;
+        if (!input->elsewhere || plan->slots.at[slot].mailbox) continue;
         for (int copy = 0; copy < 2; copy++)
             PUSH(&plan->arena, plan->slots, (struct slot){input->node->type, SHAPE_GRID, -1});
         plan->slots.at[slot].mailbox = first;
@@ -109,7 +103,8 @@ static void add_mailboxes(struct plan *plan, const struct pass *pass) {
 
 void assign_resident_places(struct plan *plan, struct pass *pass) {
     struct map *words = &pass->route->words;
-    if (pass->blocking->renews_halos) add_mailboxes(plan, pass);
+    add_mailboxes(plan, pass);
+    assign_record_rows(plan, pass->route, 1);
     EACH(level, pass->blocking->chain->levels) {
         level->first_word = plan->state_words;
         EACH(node, level->body.order) {

@@ -195,8 +195,8 @@ static void want_results(const struct builder *b) {
         if (!is_cellwise(*node)) want(b, *node);
     }
     EACH(event, b->route->events) {
-        if (!records_region(b->plan->module, event)) continue;
-        struct output output = {.kind = OUTPUT_RECORD, .node = event->value, .record = event->record};
+        if (!event->slices) continue;
+        struct output output = {.kind = OUTPUT_RECORD, .node = event->value, .record = event};
         PUSH(&b->plan->arena, b->outputs[even_from(facts_of(b, event->value)->here)], output);
     }
 }

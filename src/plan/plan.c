@@ -31,20 +31,6 @@ bool is_read_only(const struct plan *plan, const struct node *array) {
     return array->op == OP_LOAD && !module_writes(plan->module, plan->block, array->index);
 }
 
-static bool is_grid_result(const struct plan *plan, const struct node *node) {
-    return node->op == OP_REDUCE ||
-           (node->op == OP_ELEMENT && !is_cellwise(node) && !is_read_only(plan, node->args[0]));
-}
-
-static bool needs_grid(struct plan *plan, const struct event *event) {
-    struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
-    walk_add(&walk, event->value);
-    EACH(node, walk.order) {
-        if (is_grid_result(plan, *node)) return true;
-    }
-    return records_region(plan->module, event);
-}
-
 struct planner {
     struct plan *plan;
     const struct plan_request *request;
@@ -57,11 +43,9 @@ struct planner {
 static void survey(struct planner *planner) {
     struct plan *plan = planner->plan;
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
-    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++) {
-        const struct segment *segment = plan->module->segments.at[number - 1];
-        segment_walk(segment, &walk);
-        planner->innermost_loops += segment->loop->body.count == 1;
-    }
+    EACH(route, plan->routes) route_walk(*route, &walk);
+    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
+        planner->innermost_loops += plan->module->segments.at[number - 1]->loop->body.count == 1;
     EACH(node, walk.order) {
         plan->control_reads_results |= is_grid_result(plan, *node);
         planner->has_reductions |= (*node)->op == OP_REDUCE;
@@ -78,6 +62,7 @@ static bool try_blocking(struct planner *planner, const struct segment *segment,
                               .evaluator = planner->evaluator,
                               .forced = request->forced,
                               .steps = routes->quiet->stretch,
+                              .is_whole_run = !segment->loop->outer && routes->quiet->stretch == request->steps,
                               .spill_retries = request->spill_retries};
     // One kernel has one block size, and the order of a sum depends on it.
     if (planner->has_reductions || planner->innermost_loops > 1) problem.threads = usual_threads(plan);
@@ -115,12 +100,7 @@ static void add_routes(struct planner *planner, const struct segment *segment) {
     struct route *quiet = NEW(&plan->arena, struct route, 2), *due = quiet + !!quiet;
     if (!quiet) return;
     quiet->segment = due->segment = segment;
-    EACH(event, segment->events) {
-        bool is_rare = !(is_constant(event->every) && constant_integer(event->every) == 1) && needs_grid(plan, event);
-        if (is_rare) PUSH(&plan->arena, routes->rare, *event);
-        if (!is_rare) PUSH(&plan->arena, quiet->events, *event);
-        PUSH(&plan->arena, due->events, *event);
-    }
+    sort_events(plan, segment, &quiet->events, &routes->rare, &due->events);
     if (segment->number == segment->loop->first_segment)
         routes->counter_word = segment->loop->count ? plan->state_words++ : STATE_STEP;
     PUSH(&plan->arena, plan->routes, routes->quiet = quiet);
@@ -209,10 +189,10 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
 
     struct evaluator evaluator = {.settings = request->settings, .walk.arena = &plan->arena};
     struct planner planner = {.plan = plan, .request = request, .evaluator = &evaluator};
-    survey(&planner);
     for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
         add_routes(&planner, module->segments.at[number - 1]);
     TRY(arena_status(&plan->arena));
+    survey(&planner);
     if (request->forced.schedule == SCHEDULE_RESIDENT && plan->cells) {
         plan->obstacle = plan_resident(
             (struct problem){plan, &evaluator, .forced = request->forced, .spill_retries = request->spill_retries});

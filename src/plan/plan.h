@@ -26,6 +26,7 @@ const char *schedule_name(enum schedule schedule);
 struct shape {
     enum schedule schedule;
     int depth, patch[AXES], team[AXES];
+    int is_advice; // If the schedule declines it, the planner chooses. An int, so that the struct has no padding.
 };
 
 // Reads "NAME[:depth=D,patch=AxB,team=AxB]". What is left out is 0: the planner's choice.
@@ -38,6 +39,7 @@ struct tiling {
 // Cells that a thread needs from its neighbours on one side, before a level.
 struct exchange {
     int level, value, axis, side;
+    int round;                  // The first, unless it carries corners that an earlier axis must bring.
     int age, oldest;            // When streaming: the row of the value's window, and the last that needs the cells.
     int first[AXES], end[AXES]; // From the patch's first cell.
     const struct node *guard;   // If it is given, only the cells at which this OP_AT holds need them.
@@ -77,6 +79,8 @@ struct blocking {
     int64_t coordinates_offset; // In the scratch. The rows for transposing follow.
 };
 
+// A tile and its twin count as one.
+int64_t strip_count(const struct blocking *blocking); // Those across the first axis.
 int64_t tile_count(const struct blocking *blocking);
 
 /* Passes */
@@ -97,7 +101,7 @@ struct output {
     enum output_kind kind;
     const struct node *node;  // What is stored, reduced to, or recorded.
     const struct node *value; // Its value in a cell, with shifts moved down to the stored arrays.
-    int record;
+    const struct event *record;
 };
 
 struct input {
@@ -144,7 +148,7 @@ struct route {
     int64_t stretch; // Runs in a row.
     LIST(struct pass *) passes;
     struct map slots; // Where each stored node is.
-    struct map words; // Where each latched or reduced node is.
+    struct map words; // Where each latched or reduced node is, and each recorded region's row, or -1 if it is not due.
     int end_word;
     LIST(struct move) moves; // Puts each variable's buffer back in its slot.
 };
@@ -198,7 +202,7 @@ struct plan {
     struct map setting_arguments;
     int state_words;
     int kept_words;                       // When resident: those that must outlast a launch.
-    int slot_word, record_word;           // State: each slot's buffer; each record's row, or -1 if it is not due.
+    int slot_word;                        // State: each slot's buffer.
     int buffer_argument, record_argument; // Arguments: the buffers; how many rows each record had before its buffer.
     int buffer_count;                     // The slots' buffers, then the records', then the partial results'.
     int64_t partials;                     // Words for each reduction of a pass.
@@ -212,6 +216,7 @@ struct plan {
     int64_t scratch_bytes;          // Per CPU thread or GPU block.
     const struct blocking *main;    // That of the longest loop; NULL if none is blocked.
     const struct blocking *summing; // If it is given, float sums take their order from these tiles.
+    bool orders_sums;               // It has a float sum, whose order another resident shape would change.
     double step_seconds;            // Estimated.
     const char *obstacle;           // Why a loop is not blocked.
 };
@@ -230,7 +235,7 @@ static inline bool plan_is_resident(const struct plan *plan) { return plan_shape
 static inline int plan_record_buffer(const struct plan *plan, int record) { return plan->slots.count + record; }
 static inline int plan_partials_buffer(const struct plan *plan) { return plan->buffer_count - 1; }
 static inline int64_t plan_shared_bytes(const struct plan *plan) {
-    return plan->scratch_bytes + (int64_t)sizeof(word) * (plan->state_words + plan->buffer_count);
+    return plan->scratch_bytes + (int64_t)sizeof(word) * (plan->state_words + 1);
 }
 
 // A CPU holds bools as masks that fill a register, and other types as `run` lanes.

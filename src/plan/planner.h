@@ -17,6 +17,12 @@ static inline bool is_float_sum(const struct node *node) {
     return node->op == OP_REDUCE && !is_cellwise(node) && node->index == OP_ADD && is_float(node->type);
 }
 
+/* events.c */
+
+bool is_grid_result(const struct plan *plan, const struct node *node); // One number that needs the grid to wait.
+void sort_events(struct plan *plan, const struct segment *segment, event_list *quiet, event_list *rare,
+                 event_list *all);
+
 /* plain.c */
 
 void plan_plain_passes(struct plan *plan, struct route *route);
@@ -38,6 +44,7 @@ const struct node *inline_shifts(struct inliner *inliner, const struct node *roo
 
 /* slots.c */
 
+void assign_record_rows(struct plan *plan, struct route *route, int steps);
 void assign_slots(struct plan *plan, struct route *route);
 // The old value that the assignment merely renames, or NULL.
 const struct node *renamed_load(const struct segment *segment, const struct assignment *assignment);
@@ -50,13 +57,15 @@ struct problem {
     struct chain *chain;
     struct shape forced;
     int most_depth;
-    int64_t steps; // In a row, between events.
-    int threads;   // The GPU block's size, if other passes fix it; else 0.
+    int64_t steps;     // In a row, between events.
+    bool is_whole_run; // Those steps are all that there are.
+    int threads;       // The GPU block's size, if other passes fix it; else 0.
     int spill_retries;
     bool keeps_exchanges; // The search needs only their cost.
 };
 
-const char *build_route_chain(struct plan *plan, const struct route *route, struct chain **out); // Returns why not.
+const char *build_route_chain(struct plan *plan, const struct route *route, bool packs,
+                              struct chain **out); // Returns why not.
 // Adds a blocked pass to the route, or returns why not.
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem);
 
@@ -114,6 +123,7 @@ double tiled_cells(const struct blocking *blocking);
 // Bytes that one pass reads and writes.
 double traffic_bytes(const struct problem *problem, const struct blocking *blocking);
 double memory_seconds(const struct plan *plan, double bytes); // For traffic to the fields.
+double seconds_per_step(const struct problem *problem, double pass_seconds, int depth);
 // Keeps the candidate if it is faster, given the time of one pass.
 void consider(const struct problem *problem, struct blocking *candidate, double pass_seconds, struct blocking *best);
 
@@ -143,6 +153,7 @@ struct team_cost {
     double shared_cycles; // For which its shuffles and shared memory hold the multiprocessor's one port.
     double latency;       // Cycles for which it waits for shuffles in that step.
     double barriers;      // In that step.
+    int redone_levels;    // Each ends in a branch, which waits for its results.
     int halo_registers;
 };
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_ROUTES = 12, MOST_CELLS = 64, MOST_UNROLLED_WORK = 12000, OTHER_REGISTERS = 44, DEEPEST = 1024 };
+enum { MOST_ROUTES = 12, MOST_CELLS = 64, MOST_UNROLLED_WORK = 12000, OTHER_REGISTERS = 32, DEEPEST = 1024 };
 
 struct residence {
     struct problem problem; // Its chain is the envelope: no route's halo or margin is wider.
@@ -35,12 +35,13 @@ static const char *add_route(struct residence *r, struct route *route) {
     struct plan *plan = r->problem.plan;
     struct chain *chain;
     const char *obstacle = find_obstacle(plan, route);
-    if (!obstacle) obstacle = build_route_chain(plan, route, &chain);
+    if (!obstacle) obstacle = build_route_chain(plan, route, false, &chain);
     if (obstacle || (!chain->fields.count && !chain->levels.count)) return obstacle;
     if (r->pass_count == MOST_ROUTES) return "it has too many loops";
     struct pass *pass = r->passes[r->pass_count++] = add_pass(plan, route, PASS_BLOCKED);
     if (!pass || !(pass->blocking = NEW(&plan->arena, struct blocking, 1))) return "memory ran out";
     pass->blocking->chain = chain;
+    chain_find_spreading(&plan->arena, chain);
     if (!r->busiest || busyness(pass) > busyness(r->busiest)) r->busiest = pass;
     reach_include(&r->envelope.reach, &chain->reach, here);
     reach_include(&r->envelope.margin, &chain->margin, here);
@@ -72,16 +73,28 @@ static int steps_in_halos(const struct plan *plan, const struct blocking *tiled,
     return (int)steps;
 }
 
+static bool needs_renewing(const struct plan *plan, const struct chain_value *input) {
+    return input->spreads && !is_read_only(plan, input->node);
+}
+
 static double renewal_seconds(const struct plan *plan, const struct blocking *tiled, const struct chain *chain) {
-    double cells = (double)tiled->threads * volume(tiled->shape.patch), owned = 1, bytes = 0;
-    for (int axis = 0; axis < AXES; axis++)
-        if (has_halos(plan, tiled, axis))
-            owned *=
-                (double)min_i64(tiled->tilings[axis].stride, plan->sizes[axis]) / (double)tiled->tilings[axis].extent;
-    EACH(field, chain->fields) bytes += (double)gstep_type_size(chain->values.at[field->input].node->type);
-    double issuing = cells / WARP / SCHEDULERS * (2 + 4.0 * chain->fields.count) / tiled->grain;
-    double moving = bytes * cells * (1 - owned) / (tiled->grain < tiled->shape.patch[AXIS_X] ? 12 : 24);
-    return (block_count(tiled) > 1 ? GRID_BARRIER_SECONDS : 0.2e-6) + 0.3e-6 + (issuing + moving) / plan->target.hertz;
+    enum { SECTOR_BYTES = 32 };
+    const int *patch = tiled->shape.patch;
+    double cells = (double)tiled->threads * volume(patch), owned = 1, cycles = 0;
+    for (int axis = 0; axis < AXES; axis++) {
+        const struct tiling *tiling = &tiled->tilings[axis];
+        if (!has_halos(plan, tiled, axis)) continue;
+        double halos =
+            (double)(tiling->extent - tiling->stride) + (axis == AXIS_X && tiling->halo ? SECTOR_BYTES / 4 : 0);
+        owned *= fmax(1 - halos / (double)tiling->extent, 0);
+    }
+    EACH(field, chain->fields) {
+        const struct chain_value *input = &chain->values.at[field->input];
+        double bytes = cells * (1 - owned) * (double)gstep_type_size(input->node->type);
+        if (input->spreads)
+            cycles += bytes / (tiled->grain < patch[AXIS_X] ? 8 : 20) + 16 * cells / tiled->grain / WARP / SCHEDULERS;
+    }
+    return (block_count(tiled) > 1 ? GRID_BARRIER_SECONDS : 0.2e-6) + 0.3e-6 + cycles / plan->target.hertz;
 }
 
 // Fills in the pass's own blocking, given the tiles that all share.
@@ -203,7 +216,8 @@ static void settle_pass(const struct residence *r, const struct blocking *tiled,
     pass->blocking->threads = tiled->threads, pass->blocking->round_bytes = tiled->round_bytes;
     EACH(field, chain->fields) {
         const struct chain_value *input = &chain->values.at[field->input];
-        if (input->is_read) add_input(plan, pass, input->node, false);
+        if (input->is_read)
+            add_input(plan, pass, input->node, pass->blocking->renews_halos && needs_renewing(plan, input));
         if (field->after)
             PUSH(&plan->arena, pass->outputs, (struct output){.kind = OUTPUT_STORE, .node = field->after});
     }

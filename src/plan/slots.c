@@ -139,7 +139,17 @@ static void plan_moves(struct allocator *a) {
         if (filled[slot]) ensure_spare(a, plan->slots.at[slot]);
 }
 
+void assign_record_rows(struct plan *plan, struct route *route, int steps) {
+    EACH(event, route->events) {
+        if (!event->slices) continue;
+        map_set_number(&plan->arena, &route->words, event, plan->state_words);
+        plan->state_words += steps;
+    }
+}
+
 void assign_slots(struct plan *plan, struct route *route) {
+    const struct blocking *blocking = route->passes.count ? route->passes.at[0]->blocking : NULL;
+    assign_record_rows(plan, route, blocking ? blocking->shape.depth : 1);
     struct allocator allocator = {.plan = plan, .route = route};
     find_lifetimes(&allocator);
     for (int pass = 0; pass < route->passes.count && !plan->arena.failed; pass++)

@@ -30,7 +30,8 @@ static int registers_needed(const struct chain *chain, const struct blocking *bl
     int per_step = kept * volume(blocking->shape.patch) + (halos_kept ? cost->halo_registers : 0);
     return blocking->shape.depth * per_step + (passing + fetched) * volume(blocking->shape.patch) +
            cost->halo_registers + min_int(chain->work / 4, 40) +
-           (blocking->staged_bytes ? 3 * fetched * blocking->shape.patch[AXIS_X] : 0) + OTHER_REGISTERS;
+           (blocking->staged_bytes ? (chain->is_packed ? 10 : 3) * fetched * blocking->shape.patch[AXIS_X] : 0) +
+           OTHER_REGISTERS;
 }
 
 static double pass_seconds(const struct problem *problem, const struct blocking *blocking,
@@ -42,16 +43,19 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     double rounds = (double)ceil_div(each, blocking->blocks_per_processor),
            warps = (double)each * blocking->threads / WARP;
 
-    double loads = chain->fields.count * (12.0 + 6.0 * volume(blocking->shape.patch) / blocking->grain);
+    double loads =
+        (1 + chain->is_packed) * chain->fields.count * (12.0 + 6.0 * volume(blocking->shape.patch) / blocking->grain);
+    int tests = chain->edge_work - chain->work; // Few are spread thin; many make the strips at the walls finish last.
+    if (target->family == FAMILY_OPENCL) tests = 2 * tests + 8; // Every cell makes them there.
     double instructions = depth * (cost->instructions + 8.0 * (blocking->early_bytes > 0) +
-                                   0.3 * volume(blocking->shape.patch) * (chain->edge_work - chain->work)) +
+                                   volume(blocking->shape.patch) * fmax(0.3 * tests, 0.8 * tests - 1.5)) +
                           loads + 10;
     double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * depth * cost->shared_cycles);
     // A warp on its own waits for each result, unless it has enough cells to work on meanwhile.
     int words = 0;
     EACH(field, chain->fields)
         words += volume(blocking->shape.patch) * words_of(chain->values.at[field->input].node->type);
-    double alone = instructions * (0.7 + 7.0 / words);
+    double alone = instructions * (0.7 + 7.0 / words) + depth * cost->redone_levels * 120.0;
     double waiting = rounds * fmax(alone, 350);
     double rows = (double)blocking->tilings[AXIS_Z].extent + blocking->unroll;
     double barriers = depth * cost->barriers + (blocking->early_bytes > 0);
@@ -64,7 +68,7 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
 // Cuts the strips so that the pieces just fill the device, once or a few times.
 static void try_pieces(const struct problem *problem, struct blocking candidate, const struct team_cost *cost,
                        struct blocking *best) {
-    int64_t strips = candidate.tilings[AXIS_Y].count * candidate.tilings[AXIS_X].count;
+    int64_t strips = strip_count(&candidate);
     int64_t teams = (int64_t)problem->plan->target.processors * candidate.blocks_per_processor *
                     (candidate.threads / candidate.team_size);
     for (int rounds = 1; rounds <= MOST_ROUNDS; rounds++) {

@@ -34,7 +34,7 @@ static bool find_exchange(const struct chain *chain, const struct shape *shape, 
             if (exchange->level < 0) exchange->level = (int)(level - chain->levels.at);
             if (read->offset[exchange->axis] * (exchange->side == LOW ? -1 : 1) <= 0) continue;
             for (int axis = 0; axis < AXES; axis++)
-                guards[axis] = !needed.reached || guards[axis] == read->guards[axis] ? read->guards[axis] : NULL;
+                guards[axis] = !needed.reached || guards[axis] == read->guards.on[axis] ? read->guards.on[axis] : NULL;
             reach_include(&needed, &(struct reach){0}, read->offset);
         }
     }
@@ -45,6 +45,9 @@ static bool find_exchange(const struct chain *chain, const struct shape *shape, 
         exchange->first[axis] = is_widened ? (int)needed.low[axis] : 0;
         exchange->end[axis] = shape->patch[axis] + (is_widened ? (int)needed.high[axis] : 0);
     }
+    exchange->round = 0;
+    for (int axis = 0; axis < exchange->axis; axis++)
+        if (exchange->first[axis] < 0 || exchange->end[axis] > shape->patch[axis]) exchange->round = exchange->axis;
     if (exchange->side == LOW) exchange->end[exchange->axis] = 0;
     if (exchange->side == HIGH) exchange->first[exchange->axis] = shape->patch[exchange->axis];
     return needed.reached;
@@ -67,19 +70,14 @@ static double exchange_share(const struct problem *problem, const struct shape *
            (exchange->side == LOW ? place + exchange->first[axis] < 0 : place + exchange->end[axis] >= 2 * patch);
 }
 
-// A row from an earlier turn is ready before this one starts, unless its corners have to be traded first.
-static bool is_ready_early(const struct exchange *exchange, const struct blocking *blocking) {
-    bool has_corners = exchange->axis == AXIS_X &&
-                       (exchange->first[AXIS_Y] < 0 || exchange->end[AXIS_Y] > blocking->shape.patch[AXIS_Y]);
-    return exchange->age > 0 && !has_corners;
-}
-
 static void add_exchange(const struct problem *problem, struct blocking *blocking, struct exchange exchange,
-                         struct round_cost *round, struct team_cost *cost) {
+                         struct round_cost rounds[AXES], struct team_cost *cost) {
+    struct round_cost *round = &rounds[exchange.round];
     gstep_type type = problem->chain->values.at[exchange.value].node->type;
     int cells = 1;
     for (int axis = 0; axis < AXES; axis++) cells *= exchange.end[axis] - exchange.first[axis];
-    exchange.is_early = !exchange.by_shuffle && is_ready_early(&exchange, blocking);
+    // A row from an earlier turn is ready before this one starts, unless its corners have to be traded first.
+    exchange.is_early = !exchange.by_shuffle && exchange.age > 0 && !exchange.round;
     if (exchange.is_early) exchange.guard = NULL;
     double share = exchange_share(problem, &blocking->shape, &exchange);
     if (!exchange.guard) cost->halo_registers += cells * words_of(type);
@@ -98,15 +96,14 @@ static void add_exchange(const struct problem *problem, struct blocking *blockin
     if (problem->keeps_exchanges) PUSH(&problem->plan->arena, blocking->exchanges, exchange);
 }
 
-// One round is the trades on one axis before one level. It needs at most one barrier.
-static void plan_round(const struct problem *problem, struct blocking *blocking, int stream_axis,
-                       struct exchange exchange, struct team_cost *cost) {
+static void plan_axis(const struct problem *problem, struct blocking *blocking, int stream_axis,
+                      struct exchange exchange, struct round_cost rounds[AXES], struct team_cost *cost) {
     const struct chain *chain = problem->chain;
     int level = exchange.level, threads_spanned = 1;
     for (int axis = exchange.axis; axis < AXES; axis++)
         threads_spanned *= axis == stream_axis ? 1 : blocking->shape.team[axis];
     exchange.by_shuffle = problem->plan->target.family == FAMILY_CUDA && WARP % threads_spanned == 0;
-    struct round_cost round = {0};
+
     EACH(read, chain->levels.at[level].reads) {
         bool is_first_read = true;
         for (const struct chain_read *other = chain->levels.at[level].reads.at; other < read; other++)
@@ -114,11 +111,23 @@ static void plan_round(const struct problem *problem, struct blocking *blocking,
         exchange.value = read->value;
         for (exchange.side = LOW; exchange.side < SIDES && is_first_read; exchange.side++)
             if (find_exchange(chain, &blocking->shape, stream_axis, &exchange) && exchange.level == level)
-                add_exchange(problem, blocking, exchange, &round, cost);
+                add_exchange(problem, blocking, exchange, rounds, cost);
     }
-    cost->latency += 24 * round.shuffles;
-    cost->barriers += round.barriers;
-    blocking->round_bytes = max_int(blocking->round_bytes, round.bytes);
+}
+
+// A round of trades needs at most one barrier.
+static void plan_level(const struct problem *problem, struct blocking *blocking, int stream_axis, int level,
+                       struct team_cost *cost) {
+    struct round_cost rounds[AXES] = {0};
+    cost->redone_levels += problem->chain->levels.at[level].may_be_redone;
+    for (int axis = 0; axis < AXES; axis++)
+        if (axis != stream_axis && blocking->shape.team[axis] > 1)
+            plan_axis(problem, blocking, stream_axis, (struct exchange){.level = level, .axis = axis}, rounds, cost);
+    for (int round = 0; round < AXES; round++) {
+        cost->latency += 24 * rounds[round].shuffles;
+        cost->barriers += rounds[round].barriers;
+        blocking->round_bytes = max_int(blocking->round_bytes, rounds[round].bytes);
+    }
 }
 
 // Misaligned rows would be stored a cell at a time with gaps between the lanes, so a warp reorders them first.
@@ -149,9 +158,7 @@ bool plan_team(const struct problem *problem, struct blocking *blocking, int str
 
     *cost = (struct team_cost){.instructions = (double)volume(shape->patch) * problem->chain->work};
     for (int level = 0; level < problem->chain->levels.count; level++)
-        for (int axis = 0; axis < AXES; axis++)
-            if (axis != stream_axis && shape->team[axis] > 1)
-                plan_round(problem, blocking, stream_axis, (struct exchange){.level = level, .axis = axis}, cost);
+        plan_level(problem, blocking, stream_axis, level, cost);
     return true;
 }
 

@@ -26,8 +26,9 @@ double tile_step_cycles(const struct blocking *blocking, const struct team_cost 
         (double)volume(blocking->shape.patch) * (chain->edge_work - chain->work) * (rounds > 1 ? 0.1 : 0.5);
     double instructions = cost->instructions + at_walls + 6;
     double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * cost->shared_cycles);
-    double latency = cost->latency + 70.0 * cost->barriers;
+    double latency = cost->latency + 70.0 * cost->barriers + 60.0 * cost->redone_levels;
     double waiting = rounds * (latency + fmax(instructions, 4.0 * chain->work));
+    if (cost->barriers > 0 && rounds > 1) busy *= 1 + 0.015 * blocking->team_size / WARP; // Warps wait for the slowest.
     return fmax(busy, waiting) + 0.4 * fmin(busy, rounds * latency + warps * cost->shared_cycles);
 }
 

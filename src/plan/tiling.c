@@ -74,9 +74,12 @@ void tile_by_count(const struct problem *problem, struct blocking *blocking, int
     tile_by_extent(problem, blocking, axis, covered <= halos ? covered : halos + ceil_div(covered - halos, count), 1);
 }
 
-int64_t tile_count(const struct blocking *blocking) {
-    return blocking->tilings[0].count * blocking->tilings[1].count * blocking->tilings[2].count;
+int64_t strip_count(const struct blocking *blocking) {
+    return blocking->tilings[AXIS_Y].count *
+           ceil_div(blocking->tilings[AXIS_X].count, 1 + (blocking->chain && blocking->chain->is_packed));
 }
+
+int64_t tile_count(const struct blocking *blocking) { return blocking->tilings[AXIS_Z].count * strip_count(blocking); }
 
 double tiled_cells(const struct blocking *blocking) {
     double cells = 1;
@@ -91,7 +94,7 @@ double traffic_bytes(const struct problem *problem, const struct blocking *block
         const struct chain_value *input = &problem->chain->values.at[field->input];
         double read =
             input->is_read ? (cells + fmin(tiled_cells(blocking), 8 * cells)) / 2 : 0; // Caches hold some halos.
-        bytes += (double)gstep_type_size(input->node->type) * (read + (field->after ? cells : 0));
+        bytes += (double)gstep_type_size(field->before->type) * (read + (field->after ? cells : 0));
     }
     return bytes;
 }
@@ -101,8 +104,21 @@ double memory_seconds(const struct plan *plan, double bytes) {
     return bytes / plan->target.bytes_per_second / (is_cached ? plan->target.family == FAMILY_CPU ? 3 : 1.6 : 1);
 }
 
+// After an odd number of passes, fields that cannot be updated in place are copied back to the caller's arrays.
+double seconds_per_step(const struct problem *problem, double pass_seconds, int depth) {
+    const struct plan *plan = problem->plan;
+    int64_t steps = max_i64(problem->steps, 1), passes = ceil_div(steps, depth);
+    double bytes = 0, seconds = pass_seconds * (double)passes;
+    EACH(field, problem->chain->fields) {
+        if (field->after && is_read_elsewhere(problem->chain, field))
+            bytes += 2.0 * (double)plan->cells * (double)gstep_type_size(field->before->type);
+    }
+    if (problem->is_whole_run && passes % 2 && bytes > 0)
+        seconds += memory_seconds(plan, bytes) + (plan->target.family == FAMILY_CPU ? 0 : 10e-6);
+    return seconds / (double)steps;
+}
+
 void consider(const struct problem *problem, struct blocking *candidate, double pass_seconds, struct blocking *best) {
-    int64_t steps = max_i64(problem->steps, 1);
-    candidate->seconds = pass_seconds * (double)ceil_div(steps, candidate->shape.depth) / (double)steps;
+    candidate->seconds = seconds_per_step(problem, pass_seconds, candidate->shape.depth);
     if (!best->chain || candidate->seconds < best->seconds) *best = *candidate;
 }

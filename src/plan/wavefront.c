@@ -112,8 +112,7 @@ static void try_shape(const struct problem *problem, struct blocking candidate, 
     double wave_bytes = lay_out(problem, &candidate, lifetimes, NULL);
     if (candidate.scratch_bytes > MOST_SCRATCH_BYTES) return;
 
-    int64_t strips = candidate.tilings[AXIS_Y].count * candidate.tilings[AXIS_X].count,
-            threads = plan->target.processors;
+    int64_t strips = strip_count(&candidate), threads = plan->target.processors;
     struct choices pieces =
         choices_or(problem->forced.team[AXIS_Z], CHOICES(1, (int)max_i64(threads / strips, 1),
                                                          (int)ceil_div(4 * threads, strips), (int)min_i64(threads, 2)));

@@ -138,7 +138,7 @@ static gstep_status append_record(const struct results *results, const struct ev
                                 .rows = run->records[event->record],
                                 .next = run->step / evaluate_integer(run->evaluator, event->every) -
                                         run->earlier_rows[event->record]};
-    if (!record->is_region) {
+    if (!record->slices) {
         word_store(record->type, recorder.rows, recorder.next, result_number(results, event->value));
         return GSTEP_OK;
     }

@@ -62,6 +62,28 @@ static bool read_entry(struct arena *arena, const char *path, struct cache_key k
     return trailer.checksum == checksum(key, out);
 }
 
+static void write_entry(struct arena *arena, const char *directory, struct cache_key key, struct binary *binary) {
+    const char *path = entry_path(arena, directory, key);
+    struct trailer trailer = {binary->spill_bytes, checksum(key, binary)};
+    if (!*path || !os_write_file(path, (struct bytes[]){binary->code, {(const char *)&trailer, sizeof trailer}}, 2))
+        return;
+    binary->path = path;
+    if (key.high % TRIM_ONE_IN == 0) os_trim_directory(arena, directory, ".kernel", MOST_CACHE_BYTES);
+}
+
+void cache_remember(struct arena *arena, struct cache_key key, const void *value, size_t bytes) {
+    const char *directory = cache_directory(arena);
+    if (directory && !arena->failed) write_entry(arena, directory, key, &(struct binary){{value, bytes}});
+}
+
+void cache_recall(struct arena *arena, struct cache_key key, void *value, size_t bytes) {
+    const char *path = entry_path(arena, cache_directory(arena), key);
+    struct binary entry;
+    if (!path || arena->failed || !read_entry(arena, path, key, &entry) || entry.code.count != bytes) return;
+    memcpy(value, entry.code.data, bytes);
+    os_touch(path);
+}
+
 gstep_status binary_obtain_code(gstep_device *device, const struct code *code, struct arena *arena,
                                 struct binary *out) {
     if (!device->backend->compile || code->origin == ORIGIN_BINARY) {
@@ -77,10 +99,7 @@ gstep_status binary_obtain_code(gstep_device *device, const struct code *code, s
     }
     TRY(arena_status(arena));
     TRY(device->backend->compile(device, code, arena, out));
-    struct trailer trailer = {out->spill_bytes, checksum(key, out)};
-    if (path && os_write_file(path, (struct bytes[]){out->code, {(const char *)&trailer, sizeof trailer}}, 2))
-        out->path = path;
-    if (out->path && key.high % TRIM_ONE_IN == 0) os_trim_directory(arena, directory, ".kernel", MOST_CACHE_BYTES);
+    if (path) write_entry(arena, directory, key, out);
     return GSTEP_OK;
 }
 

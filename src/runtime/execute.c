@@ -33,17 +33,15 @@ static gstep_status allocate_buffers(gstep_simulation *simulation, struct execut
 }
 
 gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block,
-                                int64_t steps) {
-    bool is_suited = executable->compilation && executable->length_class == length_class(steps);
+                                int64_t steps, struct shape forced) {
+    bool is_shared = executable->compilation != &executable->own;
+    bool is_suited = executable->compilation && executable->length_class == length_class(steps) &&
+                     (is_shared || memcmp(&executable->forced, &forced, sizeof forced) == 0);
     if (is_suited && executable->workspace.memory) return GSTEP_OK;
     if (!is_suited) {
         executable_free(executable);
-        struct plan_request request = {.module = simulation->module,
-                                       .block = block,
-                                       .target = &simulation->target,
-                                       .settings = simulation_settings(simulation),
-                                       .steps = steps};
-        if (block == simulation->module->step) request.forced = simulation->forced;
+        struct plan_request request = simulation_request(simulation, block, steps);
+        executable->forced = request.forced = forced;
         TRY(compilation_create(simulation->device, request, LOADED, &executable->own));
         executable->compilation = &executable->own;
         executable->length_class = length_class(steps);
@@ -78,6 +76,11 @@ static void set_up(const gstep_simulation *simulation, const struct executable *
         executable->buffers[plan_record_buffer(plan, i)].memory = simulation->histories[i].buffer.memory;
 }
 
+static bool should_stop(gstep_simulation *simulation, int64_t step) {
+    return should_cancel(simulation, step) ||
+           (simulation->tuning.pause_at > 0 && os_seconds() > simulation->tuning.pause_at);
+}
+
 static gstep_status run_until(gstep_simulation *simulation, struct executable *executable, int64_t last_step) {
     const struct plan *plan = executable->compilation->plan;
     struct launch launch = {plan,
@@ -104,8 +107,8 @@ static gstep_status run_until(gstep_simulation *simulation, struct executable *e
 
         // The step that is under way is finished. The new limit reaches the device by starting over from this state.
         int64_t *limit = &launch.arguments[ARGUMENT_LAST_STEP].as_i64, step = state[STATE_STEP].as_i64;
-        if (state[STATE_PASS].as_i32 != NO_PASS && plan->block == plan->module->step &&
-            should_cancel(simulation, step) && *limit > step + 1) {
+        if (state[STATE_PASS].as_i32 != NO_PASS && plan->block == plan->module->step && should_stop(simulation, step) &&
+            *limit > step + 1) {
             *limit = step + 1;
             launch.number = 0;
         }
@@ -125,19 +128,19 @@ static int holder_of(const struct plan *plan, const word *held, int buffer) {
 }
 
 // Copies the slot's value into the buffer of a slot whose value is dead, and trades their buffers.
-static gstep_status move_value(gstep_device *device, const struct executable *executable, word *held, int slot,
-                               int dead) {
+static gstep_status move_value(gstep_device *device, void *queue, const struct executable *executable, word *held,
+                               int slot, int dead) {
     const struct plan *plan = executable->compilation->plan;
     word from = held[slot], to = held[dead];
     held[slot] = to, held[dead] = from;
     size_t bytes = (size_t)plan_slot_bytes(plan, &plan->slots.at[slot]);
-    return bytes ? device->backend->copy(device, NULL, executable->buffers[to.as_i32], executable->buffers[from.as_i32],
-                                         bytes)
+    return bytes ? device->backend->copy(device, queue, executable->buffers[to.as_i32],
+                                         executable->buffers[from.as_i32], bytes)
                  : GSTEP_OK;
 }
 
 // Fields end in the caller's arrays. One that finds another field there first moves that one to a spare buffer.
-static gstep_status bring_home(gstep_device *device, const struct executable *executable) {
+static gstep_status queue_moves(gstep_device *device, void *queue, const struct executable *executable) {
     const struct plan *plan = executable->compilation->plan;
     word *held = executable->state + plan->slot_word;
     for (int slot = 0; slot < plan->slots.count; slot++) {
@@ -148,12 +151,27 @@ static gstep_status bring_home(gstep_device *device, const struct executable *ex
             while (is_callers_field(plan, spare) || plan->slots.at[spare].type != plan->slots.at[slot].type ||
                    plan->slots.at[spare].shape != SHAPE_GRID)
                 spare++;
-            TRY(move_value(device, executable, held, occupant, spare));
+            TRY(move_value(device, queue, executable, held, occupant, spare));
             occupant = spare;
         }
-        TRY(move_value(device, executable, held, slot, occupant));
+        TRY(move_value(device, queue, executable, held, slot, occupant));
     }
     return GSTEP_OK;
+}
+
+// One wait serves all the copies.
+static gstep_status bring_home(gstep_device *device, const struct executable *executable) {
+    const struct plan *plan = executable->compilation->plan;
+    const struct backend *backend = device->backend;
+    int away = 0;
+    for (int slot = 0; slot < plan->slots.count; slot++)
+        away += is_callers_field(plan, slot) && executable->state[plan->slot_word + slot].as_i32 != slot;
+    if (away < 2 || !backend->open_queue) return queue_moves(device, NULL, executable);
+    void *queue;
+    TRY(backend->open_queue(device, false, &queue));
+    gstep_status status = queue_moves(device, queue, executable), finished = backend->finish(device, queue);
+    backend->close_queue(device, queue);
+    return status ? status : finished;
 }
 
 gstep_status executable_run(gstep_simulation *simulation, struct executable *executable, struct evaluator *evaluator,
@@ -169,7 +187,7 @@ gstep_status executable_run(gstep_simulation *simulation, struct executable *exe
         simulation->step = state[STATE_STEP].as_i64;
         *stopped = state[STATE_STOPPED].as_b8;
         status = plan->record_count ? histories_drain(simulation, first_step) : GSTEP_OK;
-    } while (!status && !*stopped && simulation->step < last_step && !should_cancel(simulation, simulation->step));
+    } while (!status && !*stopped && simulation->step < last_step && !should_stop(simulation, simulation->step));
 
     for (int i = 0; i < plan->module->variables.count; i++)
         if (plan->module->variables.at[i].kind == GSTEP_SCALAR)

@@ -12,7 +12,7 @@ static gstep_status prepare(gstep_simulation *simulation, struct evaluator *eval
                             struct history *history, int64_t last_step) {
     gstep_layout row = {.type = record->type};
     size_t row_bytes = gstep_type_size(record->type);
-    for (int axis = 0; axis < AXES && record->is_region; axis++) {
+    for (int axis = 0; axis < AXES && record->slices; axis++) {
         if (!record->slices[axis].kept) continue;
         row.shape[row.rank] = evaluate_integer(evaluator, record->slices[axis].count);
         row_bytes *= (size_t)row.shape[row.rank++];

@@ -55,20 +55,31 @@ static gstep_status evaluate_directly(gstep_simulation *simulation, const struct
     return GSTEP_OK;
 }
 
-static gstep_status run_block(gstep_simulation *simulation, const struct loop *block, struct executable *executable,
-                              int64_t steps, gstep_report *report) {
-    struct arena arena = {0};
-    struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
-    bool is_compiled = simulation->device->backend->load;
+static gstep_status run_init(gstep_simulation *simulation, struct evaluator *evaluator, gstep_report *report) {
+    struct executable once = {0};
     double began = os_seconds();
-    gstep_status status = is_compiled ? executable_prepare(simulation, executable, block, steps) : GSTEP_OK;
+    gstep_status status = executable_prepare(simulation, &once, simulation->module->init, 0, (struct shape){0});
     double prepared = os_seconds();
-    if (!status && is_compiled)
-        status = executable_run(simulation, executable, &evaluator, simulation->step + steps, &report->stopped);
-    if (!status && !is_compiled)
-        status = evaluate_directly(simulation, block, &evaluator, simulation->step + steps, &report->stopped);
+    if (!status) status = executable_run(simulation, &once, evaluator, simulation->step, &report->stopped);
     report->compile_seconds += prepared - began;
     report->run_seconds += os_seconds() - prepared;
+    executable_free(&once);
+    return status;
+}
+
+static gstep_status run_block(gstep_simulation *simulation, const struct loop *block, int64_t steps,
+                              gstep_report *report) {
+    struct arena arena = {0};
+    struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
+    gstep_status status;
+    if (!simulation->device->backend->load) {
+        double began = os_seconds();
+        status = evaluate_directly(simulation, block, &evaluator, simulation->step + steps, &report->stopped);
+        report->run_seconds += os_seconds() - began;
+    } else {
+        status = block == simulation->module->init ? run_init(simulation, &evaluator, report)
+                                                   : run_and_tune(simulation, &evaluator, steps, report);
+    }
     arena_free(&arena);
     return status;
 }
@@ -89,16 +100,10 @@ static gstep_status run_steps(gstep_simulation *simulation, int64_t steps, gstep
         return FAIL(GSTEP_ERROR_ARGUMENT, "a simulation takes 0 to 2^62 steps in all, and %lld are asked for",
                     (long long)steps);
     TRY(check_settings(simulation, first_step + steps));
-    if (module->init && !simulation->is_started) {
-        struct executable once = {0};
-        gstep_status status = run_block(simulation, module->init, &once, 0, report);
-        executable_free(&once);
-        TRY(status);
-    }
+    if (module->init && !simulation->is_started) TRY(run_block(simulation, module->init, 0, report));
     simulation->is_started = true;
-    gstep_status status = steps && !simulation->is_cancelled
-                              ? run_block(simulation, module->step, &simulation->executable, steps, report)
-                              : GSTEP_OK;
+    gstep_status status =
+        steps && !simulation->is_cancelled ? run_block(simulation, module->step, steps, report) : GSTEP_OK;
     report->steps = simulation->step - first_step;
     report->cancelled = atomic_exchange(&simulation->is_cancelled, false) && report->steps < steps && !report->stopped;
     if (steps && simulation->executable.compilation) {

@@ -157,6 +157,10 @@ gstep_status binary_obtain(gstep_device *device, const char *source, struct aren
 // Puts the text in a file, where a debugger can show it. Returns the path, or NULL if there is no cache.
 const char *cache_text(struct arena *arena, struct bytes text);
 
+// Small values that save only time. One that is not there leaves `value` as it is.
+void cache_remember(struct arena *arena, struct cache_key key, const void *value, size_t bytes);
+void cache_recall(struct arena *arena, struct cache_key key, void *value, size_t bytes);
+
 /* compilation.c */
 
 // A block, planned and compiled.
@@ -180,8 +184,20 @@ void compilation_free(struct compilation *compilation);
 void evaluate_arguments(const struct plan *plan, struct evaluator *evaluator, word *arguments);
 // Runs of about the same length share a plan.
 static inline int length_class(int64_t steps) {
-    return 64 - __builtin_clzll((uint64_t)(steps < 4096 ? steps : 4096) | 1);
+    return 64 - __builtin_clzll((uint64_t)(steps < LONG_RUN_STEPS ? steps : LONG_RUN_STEPS) | 1);
 }
+
+/* tuning.c */
+
+// What long runs have found for one program, grid and device.
+struct lesson {
+    struct shape best; // To be forced; all zeros if nothing has beaten the planner's choice.
+    int depth, tried;
+};
+
+struct lesson recall_lesson(const gstep_device *device, const gstep_options *options,
+                            const struct plan_request *request);
+struct shape learnt_shape(const struct lesson *lesson, int64_t steps); // All zeros if the run is too short for it.
 
 /* prepared.c */
 

@@ -17,12 +17,20 @@ struct history {
 struct executable {
     const struct compilation *compilation; // `own`, or one that is shared with other calls.
     struct compilation own;
+    struct shape forced;
     int length_class; // Of the runs that it was planned for.
     struct arena arena;
     struct allocation *allocations, workspace; // By buffer.
     struct buffer *buffers;
     word *arguments, *state;
     double seconds_per_pass;
+};
+
+struct tuning {
+    struct lesson lesson;
+    bool is_recalled;
+    double compile_seconds, seconds_since_trial;
+    double pause_at; // The time at which the stretch in progress is to end; 0 if it has none.
 };
 
 struct gstep_simulation {
@@ -45,6 +53,7 @@ struct gstep_simulation {
     atomic_bool is_cancelled;
     int64_t run_start;            // The step at which the run in progress began.
     struct executable executable; // Of `step:`.
+    struct tuning tuning;
 };
 
 #define MOST_STEPS ((int64_t)1 << 62)
@@ -52,6 +61,12 @@ struct gstep_simulation {
 static inline struct settings simulation_settings(const gstep_simulation *simulation) {
     return (struct settings){simulation->parameters, simulation->extents, simulation->options.seed};
 }
+static inline struct plan_request simulation_request(const gstep_simulation *simulation, const struct loop *block,
+                                                     int64_t steps) {
+    return (struct plan_request){simulation->module, block, &simulation->target, simulation_settings(simulation),
+                                 steps};
+}
+
 struct buffer variable_buffer(const gstep_simulation *simulation, const struct variable *variable);
 
 /* run.c */
@@ -62,6 +77,11 @@ gstep_status simulation_advance(gstep_simulation *simulation, int64_t steps, gst
 bool should_cancel(gstep_simulation *simulation, int64_t step);
 // Launches are kept short, for progress, cancelling and display watchdogs.
 #define LAUNCH_SECONDS 0.05
+
+/* tuning.c */
+
+gstep_status run_and_tune(gstep_simulation *simulation, struct evaluator *evaluator, int64_t steps,
+                          gstep_report *report); // The compiled `step:`.
 
 /* bindings.c */
 
@@ -81,7 +101,7 @@ void history_free(struct history *history);
 
 // Does nothing if the executable already suits the run.
 gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block,
-                                int64_t steps);
+                                int64_t steps, struct shape forced);
 gstep_status executable_run(gstep_simulation *simulation, struct executable *executable, struct evaluator *evaluator,
                             int64_t last_step, bool *stopped);
 void executable_free(struct executable *executable);

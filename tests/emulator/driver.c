@@ -1,5 +1,6 @@
 // A stand-in for libcuda and NVRTC that looks like an H100. Memory is the host's, and all work is done at once.
 // "Compiling" keeps the source, and loading hands it to translate.py, whose library runs the threads.
+// It takes generated kernels only.
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -9,11 +10,13 @@
 
 #pragma GCC visibility push(default)
 
-enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, LAUNCH_FAILED = 719 };
+enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, LAUNCH_FAILED = 719, NOT_SUPPORTED = 801 };
 
 // The C calling convention lets a function ignore its arguments.
 #define SUCCEEDS(name)                                                                                                 \
     int name(void) { return 0; }
+#define UNSUPPORTED(name)                                                                                              \
+    int name(void) { return NOT_SUPPORTED; }
 #define GIVES(name, type, value)                                                                                       \
     int name(__typeof__(type) *out) {                                                                                  \
         *out = value;                                                                                                  \
@@ -37,6 +40,8 @@ SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuStreamSynchronize) SUCCEEDS(cuStreamWait
 SUCCEEDS(cuEventSynchronize) SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuPointerGetAttribute) SUCCEEDS(cuFuncSetAttribute)
 SUCCEEDS(nvrtcCompileProgram) SUCCEEDS(nvrtcGetProgramLogSize) SUCCEEDS(nvrtcGetProgramLog)
 SUCCEEDS(nvrtcGetPTXSize) SUCCEEDS(nvrtcGetPTX)
+UNSUPPORTED(cuModuleLoadDataEx) UNSUPPORTED(cuFuncGetAttribute) UNSUPPORTED(cuLaunchKernelEx)
+UNSUPPORTED(cuOccupancyMaxPotentialClusterSize) UNSUPPORTED(cuOccupancyMaxPotentialBlockSize)
 GIVES(cuDeviceGetCount, int, 1) GIVES(cuDeviceGet, int, 0) GIVES(cuCtxGetDevice, int, 0)
 GIVES(cuDevicePrimaryCtxRetain, void *, &handle) GIVES(cuStreamCreate, void *, &handle)
 GIVES(cuEventCreate, void *, &handle) GIVES(cuOccupancyMaxActiveBlocksPerMultiprocessor, int, 1)

@@ -165,6 +165,12 @@ struct Index {
 #define __shfl_down_sync(mask, value, distance) gpu::from_lane(value, gpu::lane() + (distance))
 #define __shfl_xor_sync(mask, value, bits) gpu::from_lane(value, gpu::lane() ^ (bits))
 
+struct __align__(16) uint4 {
+    unsigned at[4];
+};
+#define __ldcs(from) *(from)
+#define __stcs(to, value) *(to) = value
+
 static bool __all_sync(unsigned, bool condition) {
     const unsigned long *votes = gpu::share(condition);
     for (int lane = 0; lane < gpu::WARP; lane++) condition &= votes[lane];
@@ -195,4 +201,14 @@ static void ptx_st_relaxed_gpu_global_v2_u64(const unsigned long *to, unsigned l
 static void ptx_ld_relaxed_gpu_global_u64(unsigned long &value, const unsigned long *from) {
     gpu::wait_for_change(&gpu::now.round);
     value = *from;
+}
+
+static void ptx_rsqrt_approx_ftz_f32(float &result, float p) { result = 1 / sqrt((double)p); }
+
+static void ptx_set_eq_u32_f16x2(unsigned &p, unsigned q) { p = (p % 0x10000 == q % 0x10000) * 0xFFFF | (p >> 16 == q >> 16) * 0xFFFF0000; }
+static void ptx_set_lt_u32_f16x2(unsigned &p, unsigned q) { p = (p % 0x10000 < q % 0x10000) * 0xFFFF | (p >> 16 < q >> 16) * 0xFFFF0000; }
+
+static void ptx_rcp_approx_ftz_f64(double &result, double p) {
+    result = 1 / p;
+    memset(&result, 0, 4);
 }

@@ -52,6 +52,7 @@ class RandomProgram:
         self.reduces, self.float_sums, self.names = rng.random() < 0.25, set(), 0
         self.has_reduction = False
         self.number_lets = set()
+        self.probe_rng = random.Random(-seed)
         self.declare()
         lines, self.body = self.block(rng.randint(1, 4), top=True)
         self.until = self.maybe_until(lines, 0.08)
@@ -279,6 +280,16 @@ class RandomProgram:
             f"let {name} = {plain}({function}({source.text}, {', '.join(self.axes[axis] for axis in axes)}) + 0)"
         ], act
 
+    def probe(self):
+        """A record of one cell, or of a line or plane, of a field: text, a function of the state, and its period."""
+        rng = self.probe_rng
+        field, region = rng.choice(list(self.fields.values())), [rng.randrange(size) for size in self.shape]
+        text = f"{field.text}({', '.join(map(str, region))})"
+        if self.rank > 1 and rng.random() < 0.5:
+            region[rng.randrange(self.rank)] = slice(None, None, rng.choice([None, 3]))
+            text = field.text + self.subscript(tuple(region))
+        return text, lambda state: self.whole(field, state)[tuple(region)], rng.choice([1, 1, 2, 3])
+
     def record(self):
         name, every = (
             self.new_name("r"),
@@ -291,6 +302,8 @@ class RandomProgram:
             value = self.make.of(self.rng.choice(self.make.arrays).type, self.rng.randint(0, 1))
             region = self.region(value, 1) or (slice(None),) * self.rank
             text, compute = value.text + self.subscript(region), lambda state: self.whole(value, state)[region]
+            if self.probe_rng.random() < 0.6:
+                text, compute, every = self.probe()
 
         def act(state):
             rows = state.records.setdefault(name, [])
