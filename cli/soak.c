@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { TABLE_CELLS = 1 << 20, MOST_CELLS = 1024, MAILBOXES = 16, USUAL_THREADS = 64, USUAL_REQUESTS = 100000 };
 enum { LEAST_WARM_UP = 10000, MOST_WARM_UPS = 12, SETTLED_BYTES = 64 << 10 };
@@ -28,12 +27,6 @@ struct soak {
     double deadline; // or at this time if it is not 0.
     atomic_bool failed;
 };
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 /* A request follows from its number. */
 
@@ -91,7 +84,7 @@ static void *serve(void *context) {
     struct soak *soak = context;
     gstep_queue *queues[MOST_DEVICES] = {0};
     for (int i = 0; i < soak->device_count; i++) succeeded(soak, gstep_queue_create(soak->devices[i], &queues[i]));
-    while (!soak->failed && (soak->deadline == 0 || seconds_now() < soak->deadline)) {
+    while (!soak->failed && (soak->deadline == 0 || clock_seconds() < soak->deadline)) {
         int64_t number = soak->issued++;
         if (number >= soak->last) break;
         struct request *request = calloc(1, sizeof *request);
@@ -112,7 +105,7 @@ static exit_status run_round(struct soak *soak, int64_t requests, double seconds
     pthread_t *threads = malloc(sizeof *threads * (size_t)soak->threads);
     if (!threads) return FAIL("out of memory");
     soak->last = seconds > 0 ? INT64_MAX : soak->issued + requests;
-    soak->deadline = seconds > 0 ? seconds_now() + seconds : 0;
+    soak->deadline = seconds > 0 ? clock_seconds() + seconds : 0;
     int started = 0;
     while (started < soak->threads && !pthread_create(&threads[started], NULL, serve, soak)) started++;
     if (started < soak->threads && !atomic_exchange(&soak->failed, true))
@@ -156,10 +149,10 @@ static exit_status perform(const struct options *options, struct soak *soak) {
     struct vitals readings[3];
     TRY(warm_up(soak, requests / 20 > LEAST_WARM_UP ? requests / 20 : LEAST_WARM_UP, &readings[0]));
     soak->checked = 0;
-    double start = seconds_now();
+    double start = clock_seconds();
     TRY(run_round(soak, requests / 2, 0.5 * (double)options->seconds, &readings[1]));
     TRY(run_round(soak, requests - requests / 2, 0.5 * (double)options->seconds, &readings[2]));
-    double seconds = seconds_now() - start;
+    double seconds = clock_seconds() - start;
 
     if (options->json) putchar('{');
     bool is_well = vitals_report(readings, options->json);

@@ -131,7 +131,7 @@ def test_the_command_saves(shell, tmp_path):
         (["x + y", "x=v.npy", "y=n.npy"], "one shape"),
         (["x + 1", "x=v.npy", "--then", "x +"], "<operator>:1:"),
         (["-x", "x=v.npy"], "parentheses"),
-        (["x", "x=v.npy", "-o", "out.csv"], ".npy"),
+        (["x", "x=v.npy", "-o", "out.jpg"], ".npy"),
     ],
 )
 def test_the_command_refuses(shell, arguments, words):

@@ -18,14 +18,9 @@ step:
 SHAPE = (200, 300)
 
 
-def run_through(compilations, device):
-    """Runs until there have been so many more compilations, or for ten seconds."""
-    last, calls = capi.library.gstep_get_usage().compilations + compilations, iter(range(200))
-    progress = capi.Progress(lambda *_: capi.library.gstep_get_usage().compilations < last and next(calls, None) != 199)
-    simulation = capi.Simulation(capi.Program(SOURCE), device, shape=SHAPE, progress=progress)
-    simulation.run(10**12)
-    assert capi.library.gstep_get_usage().compilations >= last
-    return simulation
+def has_lesson(cache):
+    """Kernels are far larger. The cache is written on the thread that reports progress, so no file comes or goes."""
+    return any(path.is_file() and path.stat().st_size < 100 for path in cache.glob("*"))
 
 
 @pytest.fixture
@@ -36,8 +31,14 @@ def eager(monkeypatch, tmp_path):
 
 
 def test_trials_keep_the_bits_and_leave_a_lesson(eager, fast_device, monkeypatch):
-    tuned = run_through(3, fast_device)
-    assert any(path.stat().st_size < 100 for path in eager.iterdir())
+    calls = iter(range(400))  # Twenty seconds.
+    progress = capi.Progress(lambda *_: not has_lesson(eager) and next(calls, None) is not None)
+    tuned = capi.Simulation(capi.Program(SOURCE), fast_device, shape=SHAPE, progress=progress)
+    tuned.run(0)
+    before = capi.library.gstep_get_usage().compilations
+    tuned.run(10**12)
+    assert has_lesson(eager)
+    assert capi.library.gstep_get_usage().compilations - before >= 2
     monkeypatch.setenv("GRIDSTEP_TUNING", "0")
     untuned = capi.Simulation(capi.Program(SOURCE), fast_device, shape=SHAPE)
     untuned.run(int(tuned["step"]))

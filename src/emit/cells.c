@@ -14,6 +14,9 @@ const char *combiner(struct emitter *e, const struct node *reduction) {
     if (!e->has_combiner[op][reduction->type])
         FILL(&e->out, template_combine, {"T", type}, {"name", name}, {"identity", identity_text(e, reduction)},
              {"combine", operation_text(e, (struct operation){op, reduction->type, false, {"p", "q"}})});
+    if (!e->has_combiner[op][reduction->type] && e->on_cpu)
+        FILL(&e->out, template_combine_lanes, {"T", type}, {"name", name},
+             {"combine", operation_text(e, (struct operation){op, reduction->type, true, {"p", "q"}})});
     e->has_combiner[op][reduction->type] = true;
     return name;
 }
@@ -119,11 +122,8 @@ static void emit_reduction(struct cell_pass *c, const struct output *output) {
                   e, (struct operation){(enum op)reduction->index, type, true, {FORMAT(e, "(*%s)", total), value}}));
 
     const char *scalar = scalar_type(e, type);
-    if (e->on_cpu)
-        text_line(&c->totals, "%s part%d = %s;\nEACH_CELL_OF_RUN part%d = combine%s(part%d, CELL_OF(%s, %s));", scalar,
-                  c->reductions, identity_text(e, reduction), c->reductions, name, c->reductions, scalar, total);
-    else
-        text_line(&c->totals, "%s part%d = combine_block%s(CONTEXT, %s);", scalar, c->reductions, name, total);
+    text_line(&c->totals, "%s part%d = %s%s(%s%s);", scalar, c->reductions,
+              e->on_cpu ? "combine_lanes" : "combine_block", name, e->on_cpu ? "" : "CONTEXT, ", total);
     text_line(&c->totals, "if (THREAD == 0) partials(CONTEXT, %d)[task].as_%s = part%d;", c->reductions, scalar,
               c->reductions);
     c->reductions++;
@@ -171,11 +171,16 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
 
 void emit_along_pass(struct emitter *e, const struct pass *pass) {
     const struct node *reduction = pass->outputs.at[0].node, *source = reduction->args[0];
-    const char *name = combiner(e, reduction);
+    const char *name = combiner(e, reduction), *cells = FORMAT(e, "UNPACK_%s(run)", scalar_type(e, source->type));
+    enum op op = (enum op)reduction->index;
+    if (source->type != reduction->type)
+        cells = operation_text(e, (struct operation){OP_CONVERT, reduction->type, true, {cells}});
     FILL(&e->out, e->on_cpu ? template_along_cpu : template_along_gpu, {"pass", number_text(e, pass->number)},
          {"name", name}, {"shape", number_text(e, reduction->reduced)}, {"argument", number_text(e, pass->argument)},
          {"S", scalar_type(e, source->type)}, {"source", number_text(e, route_slot(e->plan, pass->route, source))},
-         {"T", scalar_type(e, reduction->type)},
+         {"T", scalar_type(e, reduction->type)}, {"converted", cells},
+         {"nothing", setting_text(e, node_identity(&e->plan->graph, op, source->type))},
+         {"combined", operation_text(e, (struct operation){op, reduction->type, true, {"totals", "cells"}})},
          {"target", number_text(e, route_slot(e->plan, pass->route, reduction))},
          {"identity", identity_text(e, reduction)});
 }

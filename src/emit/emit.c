@@ -55,6 +55,7 @@ static void emit_constants(const struct emitter *e, struct text *out) {
         {"PAD_Z", plan->pad[AXIS_Z]},
         {"PAD_Y", plan->pad[AXIS_Y]},
         {"PAD_X", plan->pad[AXIS_X]},
+        {"OUTSIDE_X", plan->outside_x},
         {"RUN", plan->run},
         {"OUTGROWS_CACHE", !e->on_cpu && plan->footprint > 2.0 * (double)plan->target.cache_bytes},
         {"VECTOR_BYTES", plan->target.vector_bytes},
@@ -103,9 +104,9 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
                            template_layout,
                            template_common,
                            dialect->lanes,
-                           !e.on_cpu    ? template_quick
-                           : plan->main ? template_rows
-                                        : "",
+                           e.on_cpu ? template_vector_functions : template_quick,
+                           e.on_cpu ? template_vector_runs : "",
+                           e.on_cpu && plan->main ? template_rows : "",
                            packs ? template_packed : "",
                            text_string(&e.out)};
     struct text whole = new_text(&e);

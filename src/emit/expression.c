@@ -145,7 +145,7 @@ static const char *coordinate_text(struct scope *scope, const struct node *node)
                        in_lanes ? "[lane]" : "", axis);
         if (in_lanes) index = FORMAT(e, "LANEWISE(lane_index, %s)", index);
     }
-    if (node->op == OP_INDEX) return operation_text(e, (struct operation){OP_CONVERT, GSTEP_I64, in_lanes, {index}});
+    if (node->op == OP_INDEX) return operation_text(e, (struct operation){OP_CONVERT, node->type, in_lanes, {index}});
     const char *bound = FORMAT(e, "(index_t)%s", setting_text(e, node->args[0]));
     const char *test = operation_text(
         e, (struct operation){node->op == OP_AT ? OP_EQUAL : OP_LESS, GSTEP_BOOL, in_lanes, {index, bound}});
@@ -185,9 +185,23 @@ static const char *cell_text(struct scope *scope, const struct node *node, struc
     }
 }
 
+// What vector_functions.inc has for a node that would otherwise go lane by lane, or NULL.
+static const char *whole_vector_text(struct scope *scope, const struct node *node) {
+    const struct node *const *args = node->args;
+    if (node->op == OP_FOLD && node->type == GSTEP_I32)
+        return FORMAT(scope->emitter, "fold_vi32(%s, %s, %d, %d)", lanes_text(scope, args[0]),
+                      node_text(scope, args[1]), node->rules[LOW], node->rules[HIGH]);
+    if (node->op != OP_DRAW) return NULL;
+    return FORMAT(scope->emitter, "DRAW_LANES(%s, %s, %s, %s, %s, %d)", lane_type(scope->emitter, node->type),
+                  node_text(scope, args[0]), node_text(scope, args[1]), node_text(scope, args[2]),
+                  lanes_text(scope, args[3]), node->index);
+}
+
 static const char *computation_text(struct scope *scope, const struct node *node) {
     struct emitter *e = scope->emitter;
     if (op_is_coordinate(node->op)) return coordinate_text(scope, node);
+    const char *whole = is_vector(scope, node) ? whole_vector_text(scope, node) : NULL;
+    if (whole) return whole;
     bool is_lanewise = is_vector(scope, node) && !spell(node->op, node->type).vector;
     struct operation operation = {node->op, node->type, is_vector(scope, node) && !is_lanewise, {0}};
     EACH_ARG(arg, node) {

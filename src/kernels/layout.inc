@@ -15,7 +15,7 @@ enum {
 };
 enum { NO_PASS = -1, IDLE_PASS = -2 }; // The run is over; or the control code is only pausing.
 
-// Each pass's arguments. The depth is a blocked pass's steps, or the rows that a GPU thread takes in a plain one.
+// Each pass's arguments. The depth is a blocked pass's steps, or in a plain one a GPU thread's or a CPU band's rows.
 // Only a blocked pass has tilings, one for each axis.
 enum { PASS_TASKS, PASS_WORKERS, PASS_DEPTH, PASS_TILINGS };
 

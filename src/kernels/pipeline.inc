@@ -22,7 +22,8 @@ INLINE void sweep$pass(PARAMETERS, const struct tile *tile, const lane_index *xs
     }
 }
 
-SEPARATE void pass$pass(PARAMETERS, i64 task) {
+SEPARATE void pass$pass(const word *given, word *s, char *scratch, i64 task) {
+    OWN_ARGUMENTS(given);
     enum { $shape, END = VECTORS + STEPS * LAG + LATEST_INPUT };
     const struct tile tile = find_tile(CONTEXT, $argument, (index_t)task);
     const int depth = s[STATE_DEPTH].as_i32;

@@ -1,5 +1,6 @@
 // Pass $pass: pushes one wave of rows after another through all the steps.
-SEPARATE void pass$pass(PARAMETERS, i64 task) {
+SEPARATE void pass$pass(const word *given, word *s, char *scratch, i64 task) {
+    OWN_ARGUMENTS(given);
     enum { $shape };
     const int reach[2][3] = {$reach}, growth[2][3] = {$growth}, margin[3] = {$margin};
     const struct tile whole = find_tile(CONTEXT, $argument, (index_t)task), *tile = &whole;

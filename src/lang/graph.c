@@ -75,7 +75,7 @@ static void derive(struct node *node) {
     node->axes = (unsigned char)(op_is_coordinate(node->op) ? 1 << node->index : 0);
     if (is_state) {
         node->axes = is_cellwise(node) ? ALL_AXES & ~node->reduced : 0;
-        node->vectorised = is_cellwise(node);
+        node->vectorised = node->axes >> AXIS_X;
         return;
     }
     node->segment = 0;

@@ -15,12 +15,20 @@ enum {
     MOST_ROWS_PER_THREAD = 4
 };
 
+static bool is_wide_vector(const struct node *node) { return node->vectorised && gstep_type_size(node->type) == 8; }
+
+// Compilers split plain arithmetic well between two registers, so a little of it need not halve the lanes of the rest.
 static int lanes_per_vector(const struct plan *plan, const node_list *nodes) {
-    size_t widest = plan->wide ? sizeof(int64_t) : sizeof(int32_t); // Coordinates need that much.
-    EACH(node, *nodes) {
-        if ((*node)->vectorised && gstep_type_size((*node)->type) > widest) widest = gstep_type_size((*node)->type);
+    int narrow = 0, wide = 0;
+    bool can_split = !plan->wide; // Coordinates then need 64 bits.
+    EACH(item, *nodes) {
+        const struct node *node = *item;
+        bool is_wide = is_wide_vector(node) || (node->vectorised && node->args[0] && is_wide_vector(node->args[0]));
+        narrow += node->vectorised && !is_wide, wide += is_wide;
+        can_split &= !is_wide || node->op == OP_CONVERT || node->op == OP_INDEX ||
+                     (node->op >= OP_NEGATE && node->op <= OP_DIVIDE);
     }
-    return plan->target.vector_bytes / (int)widest;
+    return plan->target.vector_bytes / (can_split && wide <= narrow ? 4 : 8);
 }
 
 // A long step does not need wide loads, and would only take longer to compile with them.
@@ -43,8 +51,7 @@ static int cells_per_thread(const struct plan *plan, const node_list *nodes) {
 int cells_per_run(struct plan *plan) {
     if (plan->summing) return 1;
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
-    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
-        segment_walk(plan->module->segments.at[number - 1], &walk);
+    EACH(route, plan->routes) route_walk(*route, &walk);
     return (plan->target.family == FAMILY_CPU ? lanes_per_vector : cells_per_thread)(plan, &walk.order);
 }
 
@@ -71,10 +78,19 @@ static int64_t run_count(const struct plan *plan, const struct pass *pass) {
 // They save loads only under a deep stencil, and must leave the device several rounds of work.
 static int64_t rows_per_thread(const struct plan *plan, const struct pass *pass) {
     const struct target *target = &plan->target;
-    if (target->family == FAMILY_CPU) return 1;
     int64_t rows = min_i64((pass->reach.high[AXIS_Z] - pass->reach.low[AXIS_Z]) / 2, MOST_ROWS_PER_THREAD);
     int64_t rounds = plan->cells / plan->run / ((int64_t)target->processors * target->resident_threads);
     return max_i64(min_i64(min_i64(rounds / 4, rows), plan->sizes[AXIS_Z] / 8), 1);
+}
+
+// The planes that a band reads should fill about half of a core's cache.
+static int64_t rows_per_band(const struct plan *plan, const struct pass *pass) {
+    int64_t planes = pass->reach.high[AXIS_Z] - pass->reach.low[AXIS_Z] + 1, bytes = 1,
+            all = max_i64(plan->sizes[AXIS_Y] + 2LL * plan->pad[AXIS_Y], 1);
+    EACH(input, pass->inputs)
+        bytes += (input->elsewhere ? planes : 1) * plan->sizes[AXIS_X] * (int64_t)gstep_type_size(input->node->type);
+    int64_t rows = plan->target.l2_bytes / 2 / bytes - (pass->reach.high[AXIS_Y] - pass->reach.low[AXIS_Y]);
+    return planes == 1 ? all : min_i64(max_i64(rows, 8), all);
 }
 
 static void spread_plain_pass(struct plan *plan, struct pass *pass) {
@@ -140,7 +156,9 @@ static int add_argument(struct plan *plan, int64_t value) {
 static void add_pass_arguments(struct plan *plan, struct pass *pass) {
     pass->argument = add_argument(plan, pass->tasks);
     add_argument(plan, pass->workers);
-    add_argument(plan, pass->blocking ? pass->blocking->shape.depth : rows_per_thread(plan, pass));
+    add_argument(plan, pass->blocking
+                           ? pass->blocking->shape.depth
+                           : (plan->target.family == FAMILY_CPU ? rows_per_band : rows_per_thread)(plan, pass));
 
     if (!pass->tiled) return;
     for (int axis = 0; axis < AXES; axis++) {

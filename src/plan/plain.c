@@ -63,6 +63,8 @@ static bool pad_for(struct plan *plan, const struct reach *outside) {
     }
     if (cells > 4.0 * (double)plan->cells + 0x1p24) return false;
     for (int axis = 0; axis < AXES; axis++) plan->pad[axis] = pad[axis];
+    if (pad[AXIS_X])
+        plan->outside_x = max_int(plan->outside_x, (int)max_i64(-outside->low[AXIS_X], outside->high[AXIS_X]));
     return true;
 }
 

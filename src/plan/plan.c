@@ -184,14 +184,14 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
     plan->segments = NEW(&plan->arena, struct segment_plan, module->segments.count);
     plan->variable_places = NEW(&plan->arena, int, module->variables.count);
     TRY(arena_status(&plan->arena));
-    plan->run = cells_per_run(plan);
     place_variables(plan);
 
     struct evaluator evaluator = {.settings = request->settings, .walk.arena = &plan->arena};
     struct planner planner = {.plan = plan, .request = request, .evaluator = &evaluator};
     for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
-        add_routes(&planner, module->segments.at[number - 1]);
+        add_routes(&planner, narrow_indices(plan, request->settings.extents, module->segments.at[number - 1]));
     TRY(arena_status(&plan->arena));
+    plan->run = cells_per_run(plan);
     survey(&planner);
     if (request->forced.schedule == SCHEDULE_RESIDENT && plan->cells) {
         plan->obstacle = plan_resident(

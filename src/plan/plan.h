@@ -197,6 +197,7 @@ struct plan {
     int *variable_places; // An array's slot, or a scalar's state word.
     int short_axes;       // Those that a read may have to be folded into more than once, as bits.
     int pad[AXES];        // Of SHAPE_PADDED.
+    int outside_x;        // The part of that along x which is needed; the rest only aligns the rows.
 
     LIST(struct argument) arguments;
     struct map setting_arguments;

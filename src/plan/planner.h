@@ -17,6 +17,10 @@ static inline bool is_float_sum(const struct node *node) {
     return node->op == OP_REDUCE && !is_cellwise(node) && node->index == OP_ADD && is_float(node->type);
 }
 
+/* narrow.c */
+
+const struct segment *narrow_indices(struct plan *plan, const int64_t *extents, const struct segment *segment);
+
 /* events.c */
 
 bool is_grid_result(const struct plan *plan, const struct node *node); // One number that needs the grid to wait.

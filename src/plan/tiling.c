@@ -13,7 +13,10 @@ struct choices depth_choices(const struct problem *problem, int most) {
     if (problem->forced.depth) return CHOICES(min_int(problem->forced.depth, problem->most_depth));
     struct choices choices = {0};
     for (int i = 0; i < COUNT_OF(depths) && depths[i] <= min_int(most, problem->most_depth); i++) {
-        choices.at[choices.count++] = depths[i];
+        // A stretch that the program fixes is shared evenly among its passes.
+        int depth =
+            problem->is_whole_run ? depths[i] : (int)ceil_div(problem->steps, ceil_div(problem->steps, depths[i]));
+        if (!choices.count || choices.at[choices.count - 1] != depth) choices.at[choices.count++] = depth;
         if (depths[i] >= problem->steps) break;
     }
     return choices;

@@ -105,7 +105,9 @@ static void try_shape(const struct problem *problem, struct blocking candidate, 
                       struct blocking *best) {
     const struct plan *plan = problem->plan;
     int *patch = candidate.shape.patch;
-    if (patch[AXIS_X] % candidate.unroll || patch[AXIS_Z] % candidate.jam) return;
+    if (patch[AXIS_Z] % candidate.jam) return;
+    if (patch[AXIS_X] <= candidate.unroll + 1) candidate.unroll = patch[AXIS_X];
+    while (patch[AXIS_X] % candidate.unroll) candidate.unroll /= 2;
     for (int value = 0; value < problem->chain->values.count; value++)
         if (max_i64(-lifetimes[value].reads.low[AXIS_X], lifetimes[value].reads.high[AXIS_X]) > patch[AXIS_X]) return;
     if (!tile_row(problem, &candidate) || !tile_by_extent(problem, &candidate, AXIS_Y, patch[AXIS_Y], 1)) return;
@@ -138,16 +140,15 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
     EACH(level, chain->levels) results = max_int(results, level->results.count + level->work / 40);
     int cells = plan->target.vector_registers / 4 / results;
     struct blocking candidate = {.chain = chain, .jam = cells >= 2 && forced->patch[AXIS_Z] % 2 == 0 ? 2 : 1};
-    candidate.unroll = cells >= 8 && forced->patch[AXIS_X] % 4 == 0   ? 4
-                       : cells >= 4 && forced->patch[AXIS_X] % 2 == 0 ? 2
-                                                                      : 1;
+    candidate.unroll = cells >= 8 ? 4 : cells >= 4 ? 2 : 1;
     find_lifetimes(chain, candidate.jam, lifetimes);
 
     bool is_3d = plan->module->rank == 3;
     struct choices choices[] = {
         choices_or(forced->patch[AXIS_Z], is_3d ? CHOICES(2) : CHOICES(2, 4, 6, 8, 12, 16, 24)),
         choices_or(forced->patch[AXIS_Y], is_3d ? CHOICES(8, 16, 24, 32, 48, 64, 96) : CHOICES(1)),
-        choices_or(forced->patch[AXIS_X], CHOICES(2, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 72, 96, 128)),
+        choices_or(forced->patch[AXIS_X],
+                   CHOICES(2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 72, 96, 128)),
         depth_choices(problem, DEEPEST),
     };
     int picks[COUNT_OF(choices)] = {0};

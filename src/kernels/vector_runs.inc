@@ -1,0 +1,69 @@
+// What a CPU's plain passes do with a run of cells.
+#define RUN_OF(T, name) v##T name
+#define EACH_LANE
+#define LANE_X (first + (lane_index){LANES(LANE_NUMBER)})
+#define AT(run) run
+#define EACH_CELL_OF_RUN for (int lane = 0; lane < RUN; lane++)
+#define CELL_OF(T, value) PACK_##T(value)[lane]
+
+// In memory a bool is a byte.
+#define PACK_b8(mask) (__builtin_convertvector(mask, vu8) & 1)
+#define UNPACK_b8(bytes) MASK((bytes) != 0)
+typedef vu8 packed_b8;
+#define AS_IN_MEMORY(T)                                                                                                \
+    typedef v##T packed_##T;                                                                                           \
+    INLINE v##T PACK_##T(v##T value) { return value; }                                                                 \
+    INLINE v##T UNPACK_##T(v##T value) { return value; }
+AS_IN_MEMORY(u8) AS_IN_MEMORY(i32) AS_IN_MEMORY(u32) AS_IN_MEMORY(i64) AS_IN_MEMORY(f32) AS_IN_MEMORY(f64)
+
+#define GATHER(T)                                                                                                      \
+    SEPARATE void gather_##T(packed_##T *to, const T *row, index_t first, index_t size, int low, int high) {           \
+        int from = (int)least(greatest(-first, 0), RUN), end = (int)greatest(least(size - first, RUN), from);          \
+        for (int lane = 0; lane < from; lane++) (*to)[lane] = row[fold_outside(first + lane, size, low)];              \
+        for (int lane = from; lane < end; lane++) (*to)[lane] = row[first + lane];                                     \
+        for (int lane = end; lane < RUN; lane++) (*to)[lane] = row[fold_outside(first + lane, size, high)];            \
+    }
+GATHER(b8) GATHER(u8) GATHER(i32) GATHER(u32) GATHER(i64) GATHER(f32) GATHER(f64)
+
+// Cells that are less than a run beyond a row's end have their stand-ins in its first or its last run.
+#ifdef __clang__
+#define PICK_LANES(T, p, q, from) LANEWISE(T, from[lane] & RUN ? q[from[lane] & (RUN - 1)] : p[from[lane] & (RUN - 1)])
+#else
+#define PICK_LANES(T, p, q, from) __builtin_shuffle(p, q, from)
+#endif
+#define ROW_END(T, S)                                                                                                  \
+    INLINE packed_##T row_end_##T(const T *row, index_t first, index_t size, int low, int high) {                      \
+        const vi32 cells = fold_lanes_once((i32)first + (vi32){LANES(LANE_NUMBER)}, (i32)size, low, high);             \
+        const S from = __builtin_convertvector(PICK(vi32, vi32, cells < RUN, cells, cells - ((i32)size - 2 * RUN)), S); \
+        const packed_##T start = *(const packed_##T *)row, end = *(const packed_##T *)(row + size - RUN);              \
+        return PICK_LANES(packed_##T, start, end, from);                                                               \
+    }
+ROW_END(b8, vi8) ROW_END(u8, vi8) ROW_END(i32, vi32) ROW_END(u32, vi32) ROW_END(f32, vi32) ROW_END(i64, vi64) ROW_END(f64, vi64)
+
+// A `whole` run has all of its reads inside the row.
+#define LOAD(T, to, array, view, dz, dy, dx)                                                                           \
+    {                                                                                                                  \
+        const T *row = array + locate_row(CONTEXT, view, z + dz, y + dy);                                              \
+        index_t at = first + dx + VIEW_PAD(view, X), size = VIEW_SIZE(view, X);                                        \
+        if (HAS(view, X)) {                                                                                            \
+            to = splat_##T(*row);                                                                                      \
+        } else if (whole || (at >= 0 && at + RUN <= size)) {                                                           \
+            to = UNPACK_##T(*(const packed_##T *)(row + at));                                                          \
+        } else if (sizeof size == 4 && size >= RUN && ((dx - OUTSIDE_X > -RUN && dx + OUTSIDE_X < RUN) || (at > -RUN && at < size))) { \
+            to = UNPACK_##T(row_end_##T(row, at, size, VIEW_RULE(view, X, 0), VIEW_RULE(view, X, 1)));                 \
+        } else {                                                                                                       \
+            packed_##T cells;                                                                                          \
+            gather_##T(&cells, row, at, size, VIEW_RULE(view, X, 0), VIEW_RULE(view, X, 1));                           \
+            to = UNPACK_##T(cells);                                                                                    \
+        }                                                                                                              \
+    }
+#define STORE(T, array, view, from)                                                                                    \
+    {                                                                                                                  \
+        T *cell = array + locate_row(CONTEXT, view, z, y) + first + VIEW_PAD(view, X);                                 \
+        index_t count = SIZE(X) + VIEW_PAD(view, X) - first;                                                           \
+        packed_##T cells = PACK_##T(from);                                                                             \
+        if (whole || count >= RUN)                                                                                     \
+            *(packed_##T *)cell = cells;                                                                               \
+        else                                                                                                           \
+            PRAGMA(omp simd) for (int lane = 0; lane < RUN; lane++) if (lane < count) cell[lane] = cells[lane];        \
+    }
