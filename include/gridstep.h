@@ -43,6 +43,14 @@ typedef enum gstep_status {
 /** The cause of this thread's latest failure and its remedy. Valid until the thread's next call. */
 GSTEP_API const char *gstep_last_error(void);
 
+typedef struct gstep_position {
+    char file[512];
+    int line, column; ///< From 1; 0 if it is not known.
+} gstep_position;
+
+/** The place in a program, an operator or a kernel that this thread's latest failure points to. */
+GSTEP_API gstep_position gstep_last_error_position(void);
+
 /* Element types */
 
 typedef enum gstep_type {
@@ -82,6 +90,10 @@ GSTEP_API gstep_status gstep_device_open(const char *id, gstep_device **out);
 /** The id that "auto" or a bare back end name resolved to. Lives as long as the device. */
 GSTEP_API const char *gstep_device_id(const gstep_device *device);
 GSTEP_API void gstep_device_release(gstep_device *device);
+
+/** Names a libnvrtc.so to try after GRIDSTEP_NVRTC and before the toolkit's, such as one in a Python environment. Only
+ * the first suggestion counts, and only until NVRTC is first needed. */
+GSTEP_API gstep_status gstep_suggest_nvrtc(const char *path);
 
 /** Bounds the memory that released arrays leave in the device's pool for reuse, and frees what is over. The bound is
  * 256 MiB at first. */
@@ -130,6 +142,8 @@ typedef struct gstep_layout {
 /** Creates an array of zeros. */
 GSTEP_API gstep_status gstep_array_create(gstep_device *device, const gstep_layout *layout, gstep_array **out);
 GSTEP_API gstep_layout gstep_array_layout(const gstep_array *array);
+/** Lives as long as the array. */
+GSTEP_API gstep_device *gstep_array_device(const gstep_array *array);
 /** Copies `count` elements from host memory into the array, from its element `first` on. */
 GSTEP_API gstep_status gstep_array_write(gstep_array *array, size_t first, size_t count, const void *data);
 /** Copies `count` elements of the array, from its element `first` on, into host memory. */
@@ -148,6 +162,16 @@ GSTEP_API void gstep_array_release(gstep_array *array);
 GSTEP_API gstep_status gstep_host_allocate(gstep_device *device, size_t bytes, void **out);
 GSTEP_API void gstep_host_free(void *memory);
 
+/** One end of a copy. Use gstep_copy() or gridstep::copy(), which check the types as they compile. */
+typedef struct gstep_side_ {
+    void *host;
+    gstep_array *array;
+    size_t count;
+    gstep_type type;
+} gstep_side_;
+
+GSTEP_API gstep_status gstep_copy_sides_(gstep_queue *queue, gstep_side_ to, gstep_side_ from);
+
 /* Other libraries' objects
  *
  *            | context    | queue            | memory
@@ -160,6 +184,8 @@ GSTEP_API void gstep_host_free(void *memory);
 
 /** `backend` is "cuda" or "opencl". An OpenCL context's first device is used. */
 GSTEP_API gstep_status gstep_device_wrap(const char *backend, void *context, gstep_device **out);
+/** Opens the CUDA device that a device pointer belongs to. */
+GSTEP_API gstep_status gstep_device_open_for_memory(const void *memory, gstep_device **out);
 /** The queue must belong to the device's context, and run in order. For CUDA, NULL is the default stream. */
 GSTEP_API gstep_status gstep_queue_wrap(gstep_device *device, void *native, gstep_queue **out);
 /** The memory must belong to the device's context, hold the layout, and start on a multiple of 16 bytes on a GPU. */
@@ -202,6 +228,9 @@ typedef struct gstep_symbol {
 /** The names that a caller can give or read, in order of declaration. NULL past the last. Lives as long as the
  * program. */
 GSTEP_API const gstep_symbol *gstep_program_symbol(const gstep_program *program, int index);
+
+/** Whether `init:` or `step:` assigns to the field. A simulation never writes to the array of any other name. */
+GSTEP_API bool gstep_program_writes(const gstep_program *program, const char *name);
 
 /* Simulations: a program, its state and a device */
 
@@ -335,6 +364,9 @@ GSTEP_API gstep_status gstep_apply(gstep_operator *op, gstep_array *input, gstep
 /** Returns op(input) as a new array of the result's type; one with no axes if the result is a number. */
 GSTEP_API gstep_status gstep_apply_new(gstep_operator *op, gstep_array *input, const gstep_call *call,
                                        gstep_array **out);
+/** The layout that gstep_apply_new() would give, for a caller that allocates results itself. */
+GSTEP_API gstep_status gstep_apply_layout(gstep_operator *op, gstep_array *input, const gstep_call *call,
+                                          gstep_layout *out);
 /** Applies it in place `steps` times, blocked in time. */
 GSTEP_API gstep_status gstep_iterate(gstep_operator *op, gstep_array *array, int64_t steps, const gstep_call *call);
 /** For an operator that ends in a number, such as "sum(x*y)". The integer form refuses a float. */

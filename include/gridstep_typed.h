@@ -57,16 +57,6 @@
         return (gstep_side_){NULL, array.array, array.count, TYPE};                                                    \
     }
 
-/** One end of a copy. Use gstep_copy(), which checks the types as it compiles. */
-typedef struct gstep_side_ {
-    void *host;
-    gstep_array *array;
-    size_t count;
-    gstep_type type;
-} gstep_side_;
-
-GSTEP_API gstep_status gstep_copy_sides_(gstep_queue *queue, gstep_side_ to, gstep_side_ from);
-
 // clang-format off
 GSTEP_TYPED_(b8, bool, GSTEP_BOOL)
 GSTEP_TYPED_(u8, uint8_t, GSTEP_U8)

@@ -104,6 +104,7 @@ static gstep_status run(struct call *call, const struct prepared *prepared, cons
 
 // Where a result goes. With no output, an array is put in `made`, or else a number in `number`.
 struct result {
+    gstep_layout *layout; // If it is given, nothing runs.
     gstep_array *output, **made;
     word number;
     gstep_type type;
@@ -114,6 +115,10 @@ static gstep_status deliver(struct call *call, const struct prepared *prepared, 
     bool is_number = prepared->output->kind == GSTEP_SCALAR;
     gstep_layout layout = is_number ? (gstep_layout){0} : call->arrays[OPERAND_INPUT]->layout;
     layout.type = result->type = prepared->output->type;
+    if (result->layout) {
+        *result->layout = layout;
+        return GSTEP_OK;
+    }
     if (!result->output && !result->made && !is_number)
         return FAIL(GSTEP_ERROR_ARGUMENT,
                     "the operator gives an array, not a number; end it with a reduction, such as sum(x)");
@@ -176,6 +181,11 @@ gstep_status gstep_apply_new(gstep_operator *op, gstep_array *input, const gstep
     if (status) gstep_array_release(made);
     *out = status ? NULL : made;
     return status;
+}
+
+gstep_status gstep_apply_layout(gstep_operator *op, gstep_array *input, const gstep_call *call, gstep_layout *out) {
+    REQUIRE(out);
+    return perform(op, input, 1, call, &(struct result){.layout = out});
 }
 
 gstep_status gstep_iterate(gstep_operator *op, gstep_array *array, int64_t steps, const gstep_call *call) {

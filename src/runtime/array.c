@@ -79,6 +79,8 @@ gstep_status gstep_array_wrap(gstep_device *device, void *memory, const gstep_la
 
 gstep_layout gstep_array_layout(const gstep_array *array) { return array ? array->layout : (gstep_layout){0}; }
 
+gstep_device *gstep_array_device(const gstep_array *array) { return array ? array->storage.device : NULL; }
+
 gstep_status gstep_array_native(gstep_array *array, gstep_queue *queue, void **memory) {
     REQUIRE(memory);
     *memory = NULL;
@@ -90,12 +92,24 @@ gstep_status gstep_array_native(gstep_array *array, gstep_queue *queue, void **m
     return uses_end(&use, 1, queue, GSTEP_OK);
 }
 
+// Another library may still have work queued on memory that it was handed. The pool would give that to a new array at
+// once, whereas CUDA waits before it frees.
+static void free_storage(gstep_array *array) {
+    struct allocation *storage = &array->storage;
+    if (!array->is_exposed || storage->device->target.family != FAMILY_CUDA) {
+        allocation_free(storage);
+        return;
+    }
+    storage->device->backend->release(storage->device, storage->memory, storage->bytes);
+    COUNT_USAGE(used_bytes, -(int64_t)storage->bytes);
+}
+
 void gstep_array_release(gstep_array *array) {
     if (!array || !is_last_reference(&array->references)) return;
     gstep_device *device = array->storage.device;
     array_settle(array);
     stage_release(array);
-    if (!array->is_wrapped) allocation_free(&array->storage);
+    if (!array->is_wrapped) free_storage(array);
     pthread_rwlock_destroy(&array->lock);
     pthread_mutex_destroy(&array->mutex);
     free(array);

@@ -97,13 +97,26 @@ static gstep_status create_missing(const struct binder *b, int number) {
     return gstep_array_create(b->simulation->device, &layout, &b->simulation->arrays[number]);
 }
 
+static bool writes_symbol(const struct module *module, int symbol) {
+    for (int i = 0; i < module->variables.count; i++)
+        if (module->variables.at[i].symbol == symbol &&
+            (module_writes(module, module->init, i) || module_writes(module, module->step, i)))
+            return true;
+    return false;
+}
+
+// A constant that f32 rounds can decide whether a statement changes anything, so both forms of the program count.
+bool gstep_program_writes(const gstep_program *program, const char *name) {
+    int symbol = program ? find_symbol(program->any_module, name, ARRAY_KINDS, "field or table") : -1;
+    const struct module *wide;
+    return symbol >= 0 &&
+           (writes_symbol(program->any_module, symbol) ||
+            program_module((gstep_program *)program, GSTEP_F64, false, &wide) || writes_symbol(wide, symbol));
+}
+
 static gstep_status hold(const struct binder *b, int number) {
     const struct module *module = b->module;
-    struct use use = {b->simulation->arrays[number], ACCESS_READ};
-    for (int i = 0; i < module->variables.count; i++)
-        if (module->variables.at[i].symbol == number &&
-            (module_writes(module, module->init, i) || module_writes(module, module->step, i)))
-            use.access = ACCESS_WRITE;
+    struct use use = {b->simulation->arrays[number], writes_symbol(module, number) ? ACCESS_WRITE : ACCESS_READ};
     EACH(other, b->simulation->uses) {
         if (other->array == use.array && (other->access || use.access))
             return FAIL(

@@ -3,6 +3,7 @@
 
 #include "support/integers.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,9 +39,21 @@ static struct loading loading = {.once = PTHREAD_ONCE_INIT};
 static void *library;
 static int version, architectures[64], architecture_count;
 
+static char *_Atomic suggested_path;
+
+gstep_status gstep_suggest_nvrtc(const char *path) {
+    REQUIRE(path);
+    char *copy = strdup(path), *none = NULL;
+    if (!copy) return OUT_OF_MEMORY();
+    if (!atomic_compare_exchange_strong(&suggested_path, &none, copy)) free(copy);
+    return GSTEP_OK;
+}
+
 static void *open_library(struct arena *arena) {
     const char *chosen = os_environment("GRIDSTEP_NVRTC"), *toolkit = os_environment("CUDA_HOME");
     if (chosen) return os_library_open(chosen);
+    void *suggested = suggested_path ? os_library_open(suggested_path) : NULL;
+    if (suggested) return suggested;
     for (int major = 13; major >= 12; major--) {
         const char *name = arena_format(arena, "libnvrtc.so.%d", major);
         void *found = os_library_open(name);
@@ -55,8 +68,8 @@ static gstep_status open_nvrtc(struct arena *arena) {
     library = open_library(arena);
     if (!library)
         return FAIL(GSTEP_ERROR_COMPILER,
-                    "NVRTC, CUDA's run-time compiler, was not found (%s); install the CUDA toolkit 12 or 13, or name "
-                    "libnvrtc.so in GRIDSTEP_NVRTC",
+                    "NVRTC, CUDA's run-time compiler, was not found (%s); install the CUDA toolkit 12 or 13, or for "
+                    "Python gridstep[cuda13], or name libnvrtc.so in GRIDSTEP_NVRTC",
                     os_library_error());
     TRY(load_functions(library, imports, COUNT_OF(imports), &nvrtc));
     os_library_function(library, "nvrtcAddNameExpression", &nvrtc.add_name);
