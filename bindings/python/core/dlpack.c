@@ -1,0 +1,110 @@
+// DLPack's capsules, in both directions and both layouts. Distributions still package a header without the newer one.
+#include "core.h"
+
+#include <stdlib.h>
+
+enum { MAJOR_VERSION = 1, READ_ONLY = 1, IS_COPIED = 2 };
+
+struct tensor {
+    void *data;
+    int32_t device_type, device_id, rank;
+    uint8_t code, bits;
+    uint16_t lanes;
+    int64_t *shape, *strides;
+    uint64_t byte_offset;
+};
+
+struct legacy {
+    struct tensor tensor;
+    void *context;
+    void (*deleter)(struct legacy *);
+};
+
+struct versioned {
+    uint32_t major, minor;
+    void *context;
+    void (*deleter)(struct versioned *);
+    uint64_t flags;
+    struct tensor tensor;
+};
+
+static const char legacy_name[] = "dltensor", versioned_name[] = "dltensor_versioned";
+
+static PyObject *list_of(const int64_t *numbers, int count) {
+    PyObject *list = PyList_New(0);
+    for (int i = 0; list && numbers && i < count; i++) list = with_item(list, PyLong_FromLongLong(numbers[i]));
+    return list;
+}
+
+// The capsule keeps its name, and so calls the deleter itself when its last reference goes.
+FUNCTION(read_capsule) {
+    PyObject *capsule;
+    if (!PyArg_ParseTuple(arguments, "O", &capsule)) return NULL;
+    bool is_versioned = PyCapsule_IsValid(capsule, versioned_name);
+    void *managed = PyCapsule_GetPointer(capsule, is_versioned ? versioned_name : legacy_name);
+    if (!managed) return NULL;
+    const struct versioned *versioned = is_versioned ? managed : NULL;
+    if (versioned && versioned->major != MAJOR_VERSION)
+        return PyErr_Format(PyExc_BufferError, "the array is in DLPack %u, but gridstep knows only version 1; copy it",
+                            versioned->major);
+    const struct tensor *t = versioned ? &versioned->tensor : &((struct legacy *)managed)->tensor;
+    // Writing to a copy would be lost.
+    bool is_read_only = versioned && versioned->flags & (READ_ONLY | IS_COPIED);
+    return Py_BuildValue("K(iii)NNN", (uintptr_t)t->data + t->byte_offset, t->code, t->bits, t->lanes,
+                         list_of(t->shape, t->rank), list_of(t->strides, t->rank), PyBool_FromLong(is_read_only));
+}
+
+struct export {
+    union {
+        struct legacy legacy;
+        struct versioned versioned;
+    };
+    PyObject *array;
+    int64_t shape[GSTEP_MAX_RANK], strides[GSTEP_MAX_RANK];
+};
+
+// A consumer may call this from any thread, and after Python has ended.
+static void delete_export(struct export *export) {
+    if (Py_IsInitialized()) {
+        PyGILState_STATE state = PyGILState_Ensure();
+        Py_DECREF(export->array);
+        PyGILState_Release(state);
+    }
+    free(export);
+}
+
+static void delete_legacy(struct legacy *managed) { delete_export(managed->context); }
+static void delete_versioned(struct versioned *managed) { delete_export(managed->context); }
+
+static void delete_unless_consumed(PyObject *capsule) {
+    if (PyCapsule_IsValid(capsule, legacy_name) || PyCapsule_IsValid(capsule, versioned_name))
+        delete_export(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
+}
+
+FUNCTION(make_capsule) {
+    gstep_array *array;
+    struct tensor tensor = {.lanes = 1};
+    int is_versioned, is_copy;
+    if (!PyArg_ParseTuple(arguments, "O&(ii)bpp", to_array, &array, &tensor.device_type, &tensor.device_id,
+                          &tensor.code, &is_versioned, &is_copy) ||
+        !SUCCEEDS(gstep_array_native(array, NULL, &tensor.data)))
+        return NULL;
+    struct export *export = malloc(sizeof *export);
+    if (!export) return PyErr_NoMemory();
+    export->array = Py_NewRef(PyTuple_GetItem(arguments, 0));
+    gstep_layout layout = gstep_array_layout(array);
+    for (int64_t axis = layout.rank - 1, stride = 1; axis >= 0; stride *= layout.shape[axis--])
+        export->shape[axis] = layout.shape[axis], export->strides[axis] = stride;
+    tensor.rank = layout.rank, tensor.bits = (uint8_t)(8 * gstep_type_size(layout.type));
+    tensor.shape = export->shape, tensor.strides = export->strides;
+    uint64_t flags = (((struct handle *)export->array)->is_read_only ? READ_ONLY : 0) | (is_copy ? IS_COPIED : 0);
+    if (is_versioned)
+        export->versioned = (struct versioned){MAJOR_VERSION, 0, export, delete_versioned, flags, tensor};
+    else
+        export->legacy = (struct legacy){tensor, export, delete_legacy};
+    PyObject *capsule = PyCapsule_New(export, is_versioned ? versioned_name : legacy_name, delete_unless_consumed);
+    if (!capsule) delete_export(export);
+    return capsule;
+}
+
+PyMethodDef dlpack_functions[] = {LISTED(read_capsule), LISTED(make_capsule), {NULL}};
