@@ -4,6 +4,7 @@ project(gridstep VERSION 0.1.0 LANGUAGES C)
 option(GRIDSTEP_WERROR "Treat warnings as errors" OFF)
 option(GRIDSTEP_TESTS "Build the C tests, which need cmocka" OFF)
 option(GRIDSTEP_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
+option(GRIDSTEP_PYTHON "Build the Python package, which needs Python's headers" OFF)
 set(GRIDSTEP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -28,15 +29,18 @@ if(GRIDSTEP_FUZZ)
 endif()
 
 find_package(Threads REQUIRED)
-find_path(XXHASH_INCLUDE xxhash.h HINTS ENV CPATH REQUIRED)
-find_path(OPENCL_INCLUDE CL/cl.h HINTS ENV CPATH REQUIRED)
+find_path(XXHASH_INCLUDE xxhash.h HINTS ENV CPATH)
+find_path(OPENCL_INCLUDE CL/cl.h HINTS ENV CPATH)
+if(NOT XXHASH_INCLUDE OR NOT OPENCL_INCLUDE)
+  message(FATAL_ERROR "gridstep needs xxhash.h and CL/cl.h; on Debian, install libxxhash-dev and opencl-c-headers")
+endif()
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB templates CONFIGURE_DEPENDS src/kernels/*.inc)
 string(REPLACE ";" "|" template_list "${templates}")
 set(embedded ${CMAKE_BINARY_DIR}/generated/kernels/templates)
 add_custom_command(OUTPUT ${embedded}.c BYPRODUCTS ${embedded}.h DEPENDS ${templates} cmake/embed.cmake VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DSOURCES=${template_list} -DOUTPUT=${embedded} -P ${CMAKE_SOURCE_DIR}/cmake/embed.cmake)
+  COMMAND ${CMAKE_COMMAND} -DSOURCES=${template_list} -DOUTPUT=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
 add_custom_target(templates DEPENDS ${embedded}.c)
 
@@ -59,20 +63,29 @@ add_custom_command(OUTPUT whole.o DEPENDS objects $<TARGET_OBJECTS:objects> COMM
 add_library(gridstep_static STATIC whole.o)
 set_target_properties(gridstep_static PROPERTIES OUTPUT_NAME gridstep LINKER_LANGUAGE C)
 
+include(GNUInstallDirs)
 foreach(library gridstep gridstep_static)
-  target_include_directories(${library} PUBLIC include)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bindings/cpp>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE ${system_libraries})
 endforeach()
 
+include(cmake/install.cmake)
 add_subdirectory(cli)
+if(GRIDSTEP_PYTHON OR GRIDSTEP_TESTS)
+  add_subdirectory(bindings/python)
+endif()
 
 foreach(example axpy axpy_kernel heat operators server shortest_paths two_phase)
   add_executable(example_${example} examples/${example}.c)
   target_link_libraries(example_${example} gridstep ${system_libraries})
-  target_compile_definitions(example_${example} PRIVATE KERNELS="${CMAKE_SOURCE_DIR}/examples/kernels")
+  target_compile_definitions(example_${example} PRIVATE KERNELS="${PROJECT_SOURCE_DIR}/examples/kernels")
 endforeach()
 
 if(GRIDSTEP_TESTS)
+  add_executable(timing_calls bindings/timing/calls.c)
+  target_link_libraries(timing_calls gridstep m)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -9,7 +9,7 @@ PYTEST_OPTIONS ?= -n auto
 MAKEFLAGS += --no-print-directory
 export GRIDSTEP_BUILD = $(BUILD)
 
-.PHONY: all install demo test bench lint clean
+.PHONY: all install demo test test-installation bench lint clean
 
 all:
 	@scripts/setup build
@@ -29,11 +29,15 @@ test:
 	ctest --test-dir $(BUILD) --output-on-failure
 	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_OPTIONS)
 
+test-installation: $(PACKAGES)
+	@scripts/setup build test installation dotnet
+	$(PYTHON) -m pytest tests/installation
+
 bench: all $(PACKAGES)
 	$(PYTHON) -m bench
 
 lint: $(PACKAGES)
-	@scripts/setup build test lint
+	@scripts/setup build test lint dotnet
 	@scripts/lint $(PYTHON)
 
 $(VENV)/installed: requirements.txt

@@ -1,0 +1,66 @@
+// For compare.py, which says what the arguments and the figures are.
+#include <gridstep.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { ROUNDS = 15 };
+
+static void check(gstep_status status) {
+    if (!status) return;
+    fprintf(stderr, "%s\n", gstep_last_error());
+    exit(1);
+}
+
+static double microseconds(void) {
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    return 1e6 * (double)(now.tv_sec % 100000) + 1e-3 * (double)now.tv_nsec;
+}
+
+static double time_apply(gstep_device *device, int64_t count, int calls) {
+    gstep_operator *op;
+    gstep_queue *queue;
+    gstep_array *x, *y;
+    check(gstep_operator_parse("(x + 3)**2", NULL, NULL, 0, &op));
+    check(gstep_queue_create(device, &queue));
+    check(gstep_array_create(device, &(gstep_layout){GSTEP_F64, 1, {count}}, &x));
+    check(gstep_array_create(device, &(gstep_layout){GSTEP_F64, 1, {count}}, &y));
+    double best = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        double began = microseconds();
+        for (int i = 0; i < calls; i++) check(gstep_apply(op, x, y, &(gstep_call){.queue = queue}));
+        check(gstep_queue_finish(queue));
+        best = fmin(best, (microseconds() - began) / calls);
+    }
+    gstep_array_release(x), gstep_array_release(y), gstep_queue_release(queue), gstep_operator_release(op);
+    return best;
+}
+
+static double time_steps(gstep_device *device, const char *source, int64_t side, int64_t steps) {
+    gstep_program *program;
+    gstep_simulation *simulation;
+    check(gstep_program_parse(source, NULL, &program));
+    check(gstep_simulation_create(program, device, NULL, 0, &(gstep_options){2, {side, side}}, &simulation));
+    double best = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        double began = microseconds();
+        check(gstep_simulation_run(simulation, steps, NULL));
+        best = fmin(best, (microseconds() - began) / (double)steps);
+    }
+    gstep_simulation_release(simulation), gstep_program_release(program);
+    return best;
+}
+
+int main(int count, char **words) {
+    gstep_device *device;
+    if (count != 5) return 2;
+    check(gstep_device_open(words[1], &device));
+    int64_t side = strtol(words[3], NULL, 10);
+    printf("%f\n", time_apply(device, 11, 5000));
+    printf("%f\n", time_apply(device, side * side, 4));
+    printf("%f\n", time_steps(device, words[2], side, strtol(words[4], NULL, 10)));
+    gstep_device_release(device);
+}
