@@ -21,6 +21,7 @@ struct soak {
     gstep_device *devices[MOST_DEVICES];
     gstep_array *tables[MOST_DEVICES];
     int device_count, threads;
+    int first_used, used_count; // Of the devices, in this round.
     _Atomic(struct request *) mailboxes[MAILBOXES];
     _Atomic int64_t issued, checked;
     int64_t last;    // The round ends at this request,
@@ -51,7 +52,7 @@ static bool succeeded(struct soak *soak, gstep_status status) {
 
 static gstep_status begin(struct soak *soak, struct request *request, gstep_queue *const *queues) {
     int64_t number = request->number;
-    int device = (int)(number / 12 % soak->device_count), size = size_of(number);
+    int device = soak->first_used + (int)(number / 12 % soak->used_count), size = size_of(number);
     int32_t values[MOST_CELLS];
     for (int cell = 0; cell < size; cell++) values[cell] = input_of(number, cell);
     gstep_argument k = gstep_integer_argument("k", parameter_of(number)),
@@ -119,7 +120,10 @@ static exit_status run_round(struct soak *soak, int64_t requests, double seconds
 
 // Drivers fill pools of their own for a while. A leak never settles, and then shows in the rounds that count.
 static exit_status warm_up(struct soak *soak, int64_t requests, struct vitals *after) {
-    TRY(run_round(soak, requests, 0, after));
+    // A device keeps a queue for each call that it has had at once, and only alone does it get every thread at once.
+    for (soak->used_count = 1; soak->first_used < soak->device_count; soak->first_used++)
+        TRY(run_round(soak, requests, 0, after));
+    soak->first_used = 0, soak->used_count = soak->device_count;
     for (int round = 1; round < MOST_WARM_UPS; round++) {
         int64_t before = after->of[MEMORY_BYTES];
         TRY(run_round(soak, requests, 0, after));

@@ -49,7 +49,7 @@ struct spelling {
 
 static const struct spelling any_type[OP_COUNT] = {
     [OP_VERSION] = BOTH("$a"),
-    [OP_CONVERT] = {"($T)$a", "__builtin_convertvector($a, $T)"},
+    [OP_CONVERT] = {"($T)$a", "CONVERT($T, $a)"},
     [OP_SELECT] = {"$a ? $b : $c", "BLEND($T, $S, $a, $b, $c)"},
     [OP_LESS] = {"$a < $b", "MASK($a < $b)"},
     [OP_LESS_EQUAL] = {"$a <= $b", "MASK($a <= $b)"},

@@ -7,8 +7,8 @@
 #define CELL_OF(T, value) PACK_##T(value)[lane]
 
 // In memory a bool is a byte.
-#define PACK_b8(mask) (__builtin_convertvector(mask, vu8) & 1)
-#define UNPACK_b8(bytes) MASK((bytes) != 0)
+#define PACK_b8(mask) (CONVERT(vu8, mask) & 1)
+#define UNPACK_b8(bytes) MASK(from_bytes(bytes) != 0)
 typedef vu8 packed_b8;
 #define AS_IN_MEMORY(T)                                                                                                \
     typedef v##T packed_##T;                                                                                           \

@@ -3,6 +3,7 @@
 #define VECTOR(T, name) typedef T name __attribute__((vector_size(RUN * sizeof(T)), aligned(1)))
 VECTOR(u8, vu8);
 VECTOR(signed char, vi8);
+VECTOR(unsigned short, vu16);
 VECTOR(i32, vi32);
 VECTOR(u32, vu32);
 VECTOR(i64, vi64);
@@ -33,10 +34,17 @@ INLINE vb8 splat_b8(b8 value) { return (vb8){0} - (int)value; }
 
 #define MASK(comparison) __builtin_convertvector(comparison, vb8)
 #define PICK(T, S, mask, p, q) ((T)(((S)(mask) & (S)(p)) | (~(S)(mask) & (S)(q))))
-#define BLEND(T, S, mask, p, q) PICK(T, S, __builtin_convertvector(mask, S), p, q)
+#define BLEND(T, S, mask, p, q) PICK(T, S, CONVERT(S, mask), p, q)
 #define LANEWISE(T, expression)                                                                                        \
     ({                                                                                                                 \
         T result;                                                                                                      \
         FOR(lane, 0, RUN) result[lane] = expression;                                                                   \
         result;                                                                                                        \
     })
+
+// Left to itself, gcc goes between bytes and wider lanes one lane at a time.
+#define CAST __builtin_convertvector
+INLINE vi32 from_bytes(vu8 p) { return LANEWISE(vi32, p[lane]); }
+INLINE vu8 to_bytes(vi32 p) { return RUN == 16 ? CAST(p, vu8) : CAST(CAST(p, vu16), vu8); }
+#define TOWARDS(T, p) __builtin_choose_expr(sizeof(T) == RUN, to_bytes(CAST(p, vi32)), p)
+#define CONVERT(T, p) CAST(__builtin_choose_expr(sizeof(p) == RUN, from_bytes(CAST(p, vu8)), TOWARDS(T, p)), T)

@@ -2,6 +2,7 @@
 #include "plan/planner.h"
 
 #define BRIEF_RUN_SECONDS 100e-6
+#define BRIEF_SLOWDOWN 1.25
 
 static bool has_float_sum(struct arena *arena, const struct plan_request *request) {
     struct walk walk = {.arena = arena, .is_leaf = is_same_all_run};
@@ -59,6 +60,20 @@ static gstep_status choose_plan(const struct plan_request *request, struct plan 
     return status;
 }
 
+// Compiling takes time in proportion to the patch.
+static gstep_status halve_patch(struct plan_request request, struct plan **plan) {
+    struct plan *smaller = NULL;
+    request.forced = (struct shape){SCHEDULE_RESIDENT, .patch[AXIS_Z] = (plan_shape(*plan).patch[AXIS_Z] + 1) / 2};
+    gstep_status status = plan_as_asked(&request, NULL, &smaller);
+    bool pays = !status && smaller->step_seconds < BRIEF_SLOWDOWN * (*plan)->step_seconds;
+    plan_free(pays ? *plan : smaller);
+    if (pays) *plan = smaller;
+    if (status != GSTEP_ERROR_MEMORY) return GSTEP_OK;
+    plan_free(*plan);
+    *plan = NULL;
+    return status;
+}
+
 gstep_status plan_create(const struct plan_request *request, struct plan **out) {
     struct plan_request unforced = *request;
     unforced.forced = (struct shape){0};
@@ -66,7 +81,10 @@ gstep_status plan_create(const struct plan_request *request, struct plan **out) 
     gstep_status status = choose_plan(request, out);
     if (status == GSTEP_ERROR_ARGUMENT && request->forced.is_advice) status = choose_plan(&unforced, out);
     TRY(status);
-    (*out)->is_brief = can_be_resident(request) && !request->forced.schedule && request->steps < LONG_RUN_STEPS &&
-                       (*out)->step_seconds * (double)request->steps < BRIEF_RUN_SECONDS;
+    bool is_brief = can_be_resident(request) && !request->forced.schedule && request->steps < LONG_RUN_STEPS &&
+                    (*out)->step_seconds * (double)request->steps < BRIEF_RUN_SECONDS;
+    if (is_brief && plan_is_resident(*out) && !(*out)->orders_sums && plan_shape(*out).patch[AXIS_Z] > 4)
+        TRY(halve_patch(*request, out));
+    (*out)->is_brief = is_brief;
     return GSTEP_OK;
 }
