@@ -2,7 +2,7 @@
 #include "emit/emitter.h"
 
 // Above this, each pass is compiled on its own, since compilers slow down on one huge function.
-enum { MOST_INLINED_PASSES = 24, TRUSTED = 7 };
+enum { MOST_INLINED_PASSES = 24, MOST_INLINED_LOADS = 96, TRUSTED = 7 };
 
 const char *identity_text(struct emitter *e, const struct node *reduction) {
     return setting_text(e, node_identity(&e->plan->graph, (enum op)reduction->index, reduction->type));
@@ -144,6 +144,8 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
     struct cell_pass c = {
         e, pass, {e, &c.body, pass->route, INT32_MAX, "", {0}}, empty, empty, empty, empty, empty, empty, empty, 0};
     emit_loads(&c);
+    const char *prelude =
+        e->on_cpu ? FORMAT(e, "enum { INLINES_ENDS = %d };\n", c.scope.names.count <= MOST_INLINED_LOADS) : "";
     emit_nodes(&c.scope, &pass->body);
     EACH(output, pass->outputs) {
         if (output->kind == OUTPUT_STORE) emit_store(&c, output);
@@ -152,7 +154,7 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
     }
     const char *number = number_text(e, pass->number);
     FILL(&e->out, template_cells, {"pass", number}, {"parameters", text_string(&c.parameters)},
-         {"loads", text_string(&c.loads)},
+         {"loads", FORMAT(e, "%s%s", prelude, text_string(&c.loads))},
          {"attempts", may_be_redone(&e->plan->target, &pass->body) ? "UNTIL_IT_FITS" : ""},
          {"body", text_string(&c.body)}, {"stores", text_string(&c.stores)});
     FILL(&e->out,
