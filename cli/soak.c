@@ -150,7 +150,7 @@ static exit_status perform(const struct options *options, struct soak *soak) {
     if (options->requests && options->seconds) return REFUSE("give --requests or --seconds, not both");
     TRY(open_devices(soak, options->devices));
     int64_t requests = options->requests ? options->requests : USUAL_REQUESTS;
-    struct vitals readings[3];
+    struct vitals readings[3] = {0};
     TRY(warm_up(soak, requests / 20 > LEAST_WARM_UP ? requests / 20 : LEAST_WARM_UP, &readings[0]));
     soak->checked = 0;
     double start = clock_seconds();
