@@ -5,7 +5,7 @@ VENV := build/venv
 PYTHON ?= $(VENV)/bin/python
 PACKAGES := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/installed)
 CMAKE_OPTIONS ?=
-PYTEST_OPTIONS ?= -n auto
+PYTEST_OPTIONS ?= -n auto --dist worksteal
 MAKEFLAGS += --no-print-directory
 export GRIDSTEP_BUILD = $(BUILD)
 

@@ -44,7 +44,21 @@ INLINE vb8 splat_b8(b8 value) { return (vb8){0} - (int)value; }
 
 // Left to itself, gcc goes between bytes and wider lanes one lane at a time.
 #define CAST __builtin_convertvector
-INLINE vi32 from_bytes(vu8 p) { return LANEWISE(vi32, p[lane]); }
-INLINE vu8 to_bytes(vi32 p) { return RUN == 16 ? CAST(p, vu8) : CAST(CAST(p, vu16), vu8); }
+#define INSTRUCTION(T, name, p, place)                                                                                 \
+    ({                                                                                                                 \
+        T result;                                                                                                      \
+        __asm__(name " %1, %0" : "=v"(result) : place(p));                                                             \
+        result;                                                                                                        \
+    })
+#if defined __AVX2__ && RUN >= 8 && !defined __clang__
+INLINE vi32 from_bytes(vu8 p) { return INSTRUCTION(vi32, "vpmovzxbd", p, "vm"); }
+#else
+INLINE vi32 from_bytes(vu8 p) { return CAST(CAST(p, vu16), vi32); }
+#endif
+#if defined __AVX512VL__ && RUN >= 8 && !defined __clang__
+INLINE vu8 to_bytes(vi32 p) { return INSTRUCTION(vu8, "vpmovdb", p, "v"); }
+#else
+INLINE vu8 to_bytes(vi32 p) { return CAST(CAST(p, vu16), vu8); }
+#endif
 #define TOWARDS(T, p) __builtin_choose_expr(sizeof(T) == RUN, to_bytes(CAST(p, vi32)), p)
 #define CONVERT(T, p) CAST(__builtin_choose_expr(sizeof(p) == RUN, from_bytes(CAST(p, vu8)), TOWARDS(T, p)), T)
