@@ -1,4 +1,5 @@
-$storage void pass$pass(PARAMETERS, i64 task) {
+$storage void pass$pass(const word *given, word *s, char *scratch, i64 task) {
+    OWN_ARGUMENTS(given);
     enum { SHAPE = $shape };
     const i64 tasks = a[$argument + PASS_TASKS].as_i64;
     const index_t band_rows = (index_t)a[$argument + PASS_DEPTH].as_i64;

@@ -99,8 +99,3 @@ INLINE void prefetch_rows(PARAMETERS, const char *array, int bytes, const struct
         for (int i = line % lines; i < stop; i++, line++) __builtin_prefetch(cells + 64 * i, 0, 2);
     }
 }
-
-// No store can change a local copy, so the compiler can move work on the arguments out of loops.
-#define OWN_ARGUMENTS(given)                                                                                           \
-    word a[ARGUMENT_WORDS];                                                                                            \
-    __builtin_memcpy(a, given, sizeof a)

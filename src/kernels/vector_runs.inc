@@ -69,3 +69,8 @@ ROW_END(b8, vi8) ROW_END(u8, vi8) ROW_END(i32, vi32) ROW_END(u32, vi32) ROW_END(
         else                                                                                                           \
             PRAGMA(omp simd) for (int lane = 0; lane < RUN; lane++) if (lane < count) cell[lane] = cells[lane];        \
     }
+
+// No store can change a local copy, so the compiler can move work on the arguments out of loops.
+#define OWN_ARGUMENTS(given)                                                                                           \
+    word a[ARGUMENT_WORDS];                                                                                            \
+    __builtin_memcpy(a, given, sizeof a)
