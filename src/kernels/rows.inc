@@ -35,8 +35,8 @@ SEPARATE void copy_overhanging(char *to, const char *row, index_t first, index_t
 // Rows go RUN vectors at a time; the last block overlaps the one before, or hangs over the end of a short row.
 // `work` has room for a row and one more vector.
 #define EACH_BLOCK for (int end = RUN, j; j = greatest(least(end, vectors) - RUN, 0), end - RUN < vectors; end += RUN)
-#define ROW_FUNCTIONS(T, S)                                                                                            \
-    SEPARATE void load_row_##T(v##T *row, int vectors, const T *source, index_t first, index_t size, char *work) {     \
+#define LONG_ROW_FUNCTIONS(T, S)                                                                                       \
+    SEPARATE void load_long_##T(v##T *row, int vectors, const T *source, index_t first, index_t size, char *work) {    \
         const T *from = source + first;                                                                                \
         if (first < 0 || first + vectors * RUN + greatest(RUN - vectors, 0) > size) {                                  \
             copy_overhanging(work, (const char *)source, first, vectors * RUN, size, sizeof(T));                       \
@@ -49,7 +49,7 @@ SEPARATE void copy_overhanging(char *to, const char *row, index_t first, index_t
             FOR(i, 0, RUN) if (i < vectors) row[j + i] = UNPACK_##T(block[i]);                                         \
         }                                                                                                              \
     }                                                                                                                  \
-    SEPARATE void store_row_##T(T *target, const struct tile *tile, const v##T *row, int vectors, char *work) {        \
+    SEPARATE void store_long_##T(T *target, const struct tile *tile, const v##T *row, int vectors, char *work) {       \
         index_t first = tile->own_first[X], count = greatest(tile->own_end[X] - first, 0);                             \
         T *to = count == vectors * RUN && vectors >= RUN ? target + first : (T *)work;                                 \
         EACH_BLOCK {                                                                                                   \
@@ -59,6 +59,38 @@ SEPARATE void copy_overhanging(char *to, const char *row, index_t first, index_t
             FOR(lane, 0, RUN) *(packed_##T *)(to + lane * vectors + j) = block[lane];                                  \
         }                                                                                                              \
         if (to == (T *)work) __builtin_memcpy(target + first, to + (first - tile->first[X]), count * sizeof(T));       \
+    }
+
+// A short row costs less to regroup directly. `place` says where each `lane` of vector j is in `from`.
+#define REGROUP(T, S, to, from, place)                                                                                 \
+    FOR(j, 0, SHORT_ROW) if (j < vectors) {                                                                            \
+        const vi32 lane = {LANES(LANE_NUMBER)}, at = place;                                                            \
+        to[j] = from[0];                                                                                               \
+        FOR(i, 0, SHORT_ROW) if (i < vectors) {                                                                        \
+            const S picks = CAST(PICK(vi32, vi32, at / RUN == i, at % RUN + RUN, lane), S);                            \
+            to[j] = PICK_LANES(packed_##T, to[j], from[i], picks);                                                     \
+        }                                                                                                              \
+    }
+enum { SHORT_ROW = RUN < 4 ? 1 : RUN * 3 / 8 };
+#define ROW_FUNCTIONS(T, S)                                                                                            \
+    LONG_ROW_FUNCTIONS(T, S)                                                                                           \
+    INLINE void load_row_##T(v##T *row, int vectors, const T *source, index_t first, index_t size, char *work) {       \
+        if (vectors > SHORT_ROW) return load_long_##T(row, vectors, source, first, size, work);                        \
+        const bool overhangs = first < 0 || first + vectors * RUN > size;                                              \
+        if (overhangs) copy_overhanging(work, (const char *)source, first, vectors * RUN, size, sizeof(T));            \
+        const packed_##T *from = overhangs ? (const packed_##T *)work : (const packed_##T *)(source + first);          \
+        packed_##T cells[SHORT_ROW];                                                                                   \
+        REGROUP(T, S, cells, from, lane * vectors + j)                                                                 \
+        FOR(j, 0, SHORT_ROW) if (j < vectors) row[j] = UNPACK_##T(cells[j]);                                           \
+    }                                                                                                                  \
+    INLINE void store_row_##T(T *target, const struct tile *tile, const v##T *row, int vectors, char *work) {          \
+        if (vectors > SHORT_ROW) return store_long_##T(target, tile, row, vectors, work);                              \
+        const index_t first = tile->own_first[X], count = greatest(tile->own_end[X] - first, 0);                       \
+        packed_##T from[SHORT_ROW], cells[SHORT_ROW], *to = count == vectors * RUN ? (void *)(target + first) : work;  \
+        FOR(j, 0, SHORT_ROW) if (j < vectors) from[j] = PACK_##T(row[j]);                                              \
+        REGROUP(T, S, cells, from, (j * RUN + lane) % vectors * RUN + (j * RUN + lane) / vectors)                      \
+        FOR(j, 0, SHORT_ROW) if (j < vectors) to[j] = cells[j];                                                        \
+        if (to == (void *)work) __builtin_memcpy(target + first, (T *)work + (first - tile->first[X]), count * sizeof(T));\
     }
 ROW_FUNCTIONS(b8, vi8) ROW_FUNCTIONS(u8, vi8)
 ROW_FUNCTIONS(i32, vi32) ROW_FUNCTIONS(u32, vi32) ROW_FUNCTIONS(f32, vi32)

@@ -2,6 +2,8 @@
 INLINE void wave${pass}_$level(PARAMETERS, const struct tile *tile, const index_t *low, const index_t *high, index_t front, int k,
                                const lane_index *xs, const bool *near_wall) {
     enum { $shape };
+    // Most of a short row is near a wall, so there the usual cell keeps its tests along x.
+    enum { USUAL_EDGE = $tests_columns && (VECTORS <= 2 * UNROLLED || VECTORS <= SHORT_ROW) ? 1 << X : 0 };
     for (index_t z = front - k * LAG - $lag, end = least(z + WAVE, high[Z]); z < end; z += JAM) {
         if (z + JAM <= low[Z]) continue;
         $slabs
@@ -13,8 +15,8 @@ INLINE void wave${pass}_$level(PARAMETERS, const struct tile *tile, const index_
             const bool is_interior = z_is_interior && interior$pass(CONTEXT, Y, y, y);
             for (i64 j = 0; j < VECTORS; j += UNROLLED) {
                 $results
-                if (is_interior && !($tests_columns && near_wall[j / UNROLLED])) {
-                    const int edge = 0;
+                if (is_interior && (USUAL_EDGE || !($tests_columns && near_wall[j / UNROLLED]))) {
+                    const int edge = USUAL_EDGE;
                     $compute
                 } else {
                     const int edge = ANY_EDGE;

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MOST_STEPS_PER_SWEEP = 8, MOST_SWEEP_WORK = 300, MOST_SCRATCH_BYTES = 256 << 20 };
+enum { MOST_STEPS_PER_SWEEP = 8, MOST_SWEEP_WORK = 300, MOST_CHAINED_WORK = 64, MOST_SCRATCH_BYTES = 256 << 20 };
 
 static int steps_per_sweep(const struct problem *problem) {
     const struct chain *chain = problem->chain;
@@ -15,7 +15,9 @@ static int steps_per_sweep(const struct problem *problem) {
     EACH(value, chain->values) kept += value->window - 1;
     int fit = (problem->plan->target.vector_registers - 4 - chain->values.count - chain->work / 4) /
               max_int(max_int(kept, chain->fields.count), 1);
-    int steps = min_int(min_int(fit, MOST_SWEEP_WORK / max_int(chain->work, 1)), MOST_STEPS_PER_SWEEP);
+    // With no lag each step waits for the last, and only the processor's lookahead can overlap two vectors.
+    int most_work = chain->lag ? MOST_SWEEP_WORK : MOST_CHAINED_WORK;
+    int steps = min_int(min_int(fit, most_work / max_int(chain->work, 1)), MOST_STEPS_PER_SWEEP);
     while (steps & (steps - 1) && steps > 0) steps--;
     return problem->forced.team[AXIS_X] ? min_int(problem->forced.team[AXIS_X], 4 * MOST_STEPS_PER_SWEEP)
                                         : max_int(steps, 1);
