@@ -57,6 +57,12 @@ def command(*arguments, status=0, environment=None, **settings):
     return result
 
 
+def output_of(*arguments, **settings):
+    result = subprocess.run(list(map(str, arguments)), capture_output=True, text=True, check=False, **settings)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
 def is_sanitized():
     return "GRIDSTEP_SANITIZE:STRING=address" in (capi.BUILD / "CMakeCache.txt").read_text()
 

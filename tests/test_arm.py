@@ -2,7 +2,6 @@
 
 import os
 import platform
-import subprocess
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from harness import capi
 
 from .random_programs.programs import RandomProgram
 from .random_programs.suite import compare, results_of
-from .support import unsanitized
+from .support import output_of, unsanitized
 
 pytestmark = [unsanitized, pytest.mark.skipif(platform.machine() != "x86_64", reason="the other tests run on Arm here")]
 
@@ -22,12 +21,6 @@ for word; do shift; [ "$word" = -march=native ] || set -- "$@" "$word"; done
 exec {COMPILER} "$@"
 """
 EXAMPLES = [("example_two_phase", "cpu", "20", "3000"), ("example_axpy_kernel", "cpu")]
-
-
-def output(*arguments, **settings):
-    result = subprocess.run(list(map(str, arguments)), capture_output=True, text=True, check=False, **settings)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def check_random_program(emulate, seed, folder):
@@ -54,16 +47,16 @@ def test_arm_gives_the_same_bits(tmp_path):
     """One test, so that it is built once."""
     build, compiler = capi.BUILD / "arm", tmp_path / "cc"
     options = ["SYSTEM_NAME=Linux", f"C_COMPILER={COMPILER}", "BUILD_TYPE=Debug"]
-    output("cmake", "-S", capi.ROOT, "-B", build, "-DGRIDSTEP_WITHOUT=ALL", *(f"-DCMAKE_{word}" for word in options))
-    output("cmake", "--build", build, "--parallel", 2, "--target", "cli", *(name for name, *_ in EXAMPLES))
+    output_of("cmake", "-S", capi.ROOT, "-B", build, "-DGRIDSTEP_WITHOUT=ALL", *(f"-DCMAKE_{word}" for word in options))
+    output_of("cmake", "--build", build, "--parallel", 2, "--target", "cli", *(name for name, *_ in EXAMPLES))
     compiler.write_text(WRAPPER)
     compiler.chmod(0o700)
 
     def emulate(name, *arguments):
         environment = os.environ | {"GRIDSTEP_CC": str(compiler), "QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu"}
-        return output("qemu-aarch64", build / name, *arguments, env=environment)
+        return output_of("qemu-aarch64", build / name, *arguments, env=environment)
 
     schedules = {check_random_program(emulate, seed, tmp_path / str(seed)) for seed in range(12)}
     assert schedules == {"plain", "pipeline", "wavefront"}
     for name, *arguments in EXAMPLES:
-        assert emulate(name, *arguments).split()[-3:] == output(capi.BUILD / name, *arguments).split()[-3:]
+        assert emulate(name, *arguments).split()[-3:] == output_of(capi.BUILD / name, *arguments).split()[-3:]

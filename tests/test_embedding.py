@@ -16,7 +16,7 @@ from harness import capi
 from harness.operators import apply, parse
 
 from .conftest import available
-from .support import assert_same_bits, command, simulate, unsanitized
+from .support import assert_same_bits, command, output_of, simulate, unsanitized
 
 HUGE = os.environ.get("GRIDSTEP_TEST_HUGE")
 TYPED = """
@@ -43,10 +43,6 @@ def test_mix_ups_do_not_compile(right, wrong):
         return not subprocess.run(arguments, input=TYPED % statement, text=True, capture_output=True).returncode
 
     assert compiles(right) and not compiles(wrong)
-
-
-def output_of(*arguments):
-    return subprocess.run(arguments, capture_output=True, text=True, check=True).stdout
 
 
 def test_examples():

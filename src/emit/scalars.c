@@ -65,7 +65,6 @@ void emit_latches(struct emitter *e, const struct route *route, const node_list 
 }
 
 void emit_scalar_work(struct emitter *e, const struct route *route, int known_words, struct text *out) {
-
     struct scope scope = {e, out, route, known_words, "", {0}};
     struct walk walk = {.arena = e->arena, .is_leaf = is_known, .context = &scope};
     EACH(assignment, route->segment->assignments) {

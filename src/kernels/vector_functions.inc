@@ -1,10 +1,9 @@
 // Functions on a CPU's vectors that a compiler would not find by itself.
 
 #if defined __AVX__ && RUN > 2
-#define X86(instruction, p, q) ({ __typeof__(p) result; __asm__(instruction " %2, %1, %0" : "=v"(result) : "v"(p), "v"(q)); result; })
-#define LESSER(T, S, suffix, p, q) X86("vminp" suffix, p, q)
-#define GREATER(T, S, suffix, p, q) X86("vmaxp" suffix, p, q)
-#define WIDE_PRODUCT(p, q) X86("vpmuludq", p, q)
+#define LESSER(T, S, suffix, p, q) X86(T, "vminp" suffix " %2, %1", "v"(p), "v"(q))
+#define GREATER(T, S, suffix, p, q) X86(T, "vmaxp" suffix " %2, %1", "v"(p), "v"(q))
+#define WIDE_PRODUCT(p, q) X86(__typeof__(p), "vpmuludq %2, %1", "v"(p), "v"(q))
 #else
 #define LESSER(T, S, suffix, p, q) PICK(T, S, p < q, p, q)
 #define GREATER(T, S, suffix, p, q) PICK(T, S, p > q, p, q)
@@ -79,11 +78,11 @@ INLINE void philox_lanes(i64 seed, i64 step, i64 draw, vu32 cell, vu32 cell_high
 
 #define DRAW_LANES(T, seed, step, draw, cell, half_block)                                                              \
     ({                                                                                                                 \
-        vu32 high, low, cell_high = sizeof(cell) > sizeof high ? __builtin_convertvector(cell >> 16 >> 16, vu32) : (vu32){0}; \
-        philox_lanes(seed, step, draw, __builtin_convertvector(cell, vu32), cell_high, half_block, &high, &low);       \
+        vu32 high, low, cell_high = sizeof(cell) > sizeof high ? CAST(cell >> 16 >> 16, vu32) : (vu32){0};             \
+        philox_lanes(seed, step, draw, CAST(cell, vu32), cell_high, half_block, &high, &low);                          \
         uniform_##T(high, low);                                                                                        \
     })
-#define FRACTION(T, bits, scale) (__builtin_convertvector((vi32)(bits), T) * scale)
+#define FRACTION(T, bits, scale) (CAST((vi32)(bits), T) * scale)
 #define uniform_vf32(high, low) FRACTION(vf32, high >> 8, 0x1p-24F)
 #define uniform_vf64(high, low) (FRACTION(vf64, high >> 1, 0x1p-31) + FRACTION(vf64, (high & 1) << 21 | low >> 11, 0x1p-53))
 

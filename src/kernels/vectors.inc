@@ -32,7 +32,9 @@ typedef vi32 vb8;
 SPLAT(u8) SPLAT(i32) SPLAT(u32) SPLAT(i64) SPLAT(f32) SPLAT(f64)
 INLINE vb8 splat_b8(b8 value) { return (vb8){0} - (int)value; }
 
-#define MASK(comparison) __builtin_convertvector(comparison, vb8)
+#define CAST __builtin_convertvector
+#define X86(T, instruction, ...) ({ T result; __asm__(instruction ", %0" : "=v"(result) : __VA_ARGS__); result; })
+#define MASK(comparison) CAST(comparison, vb8)
 #define PICK(T, S, mask, p, q) ((T)(((S)(mask) & (S)(p)) | (~(S)(mask) & (S)(q))))
 #define BLEND(T, S, mask, p, q) PICK(T, S, CONVERT(S, mask), p, q)
 #define LANEWISE(T, expression)                                                                                        \
@@ -43,20 +45,13 @@ INLINE vb8 splat_b8(b8 value) { return (vb8){0} - (int)value; }
     })
 
 // Left to itself, gcc goes between bytes and wider lanes one lane at a time.
-#define CAST __builtin_convertvector
-#define INSTRUCTION(T, name, p, place)                                                                                 \
-    ({                                                                                                                 \
-        T result;                                                                                                      \
-        __asm__(name " %1, %0" : "=v"(result) : place(p));                                                             \
-        result;                                                                                                        \
-    })
 #if defined __AVX2__ && RUN >= 8 && !defined __clang__
-INLINE vi32 from_bytes(vu8 p) { return INSTRUCTION(vi32, "vpmovzxbd", p, "vm"); }
+INLINE vi32 from_bytes(vu8 p) { return X86(vi32, "vpmovzxbd %1", "vm"(p)); }
 #else
 INLINE vi32 from_bytes(vu8 p) { return CAST(CAST(p, vu16), vi32); }
 #endif
 #if defined __AVX512VL__ && RUN >= 8 && !defined __clang__
-INLINE vu8 to_bytes(vi32 p) { return INSTRUCTION(vu8, "vpmovdb", p, "v"); }
+INLINE vu8 to_bytes(vi32 p) { return X86(vu8, "vpmovdb %1", "v"(p)); }
 #else
 INLINE vu8 to_bytes(vi32 p) { return CAST(CAST(p, vu16), vu8); }
 #endif

@@ -191,8 +191,7 @@ int blocks_that_fit(const struct problem *problem, const struct blocking *blocki
 const char *why_no_team(const struct problem *problem) {
     if (!problem->forced.team[AXIS_X]) return "no tile that fits in a block's registers is wider than its halo";
     return "its tile must be wider than its halo, and its team whole warps whose cells fit in a block; with a "
-           "reduction or "
-           "several loops, 256 threads or one CUDA warp";
+           "reduction or several loops, 256 threads or one CUDA warp";
 }
 
 static bool follows_parameters(struct plan *plan, const struct node *setting) {

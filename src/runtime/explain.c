@@ -50,8 +50,10 @@ static gstep_status explain_in(struct arena *arena, gstep_program *program, cons
     TRY(apply_options(device, options, request.module->rank, &target, &request.forced));
     TRY(default_settings(arena, request.module, options, &request.settings));
     request.block = request.module->step;
-    struct lesson lesson = recall_lesson(device, options, &request);
-    if (!request.forced.schedule) request.forced = learnt_shape(&lesson, steps);
+    if (!request.forced.schedule) {
+        struct lesson lesson = recall_lesson(device, options, &request);
+        request.forced = learnt_shape(&lesson, steps);
+    }
 
     struct compilation compilation = {.source = "", .spill_bytes = -1};
     struct text description = {.arena = arena};
