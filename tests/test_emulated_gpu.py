@@ -14,6 +14,7 @@ from .support import unsanitized
 EMULATOR = capi.ROOT / "tests/emulator"
 JOBS = {
     "resident": "pytest -q tests/test_resident.py",
+    "long runs": "pytest -q tests/test_long_runs.py -k periodic",
     "arithmetic": "pytest -q tests/test_packing.py tests/test_numbers.py -k 'cuda and (packed or whole_range)'",
     "random": "tests.random_programs.suite 5 9 cuda",
 }

@@ -69,10 +69,7 @@ static void load_once(struct cell_pass *c, const struct node *read, struct map *
     text_line(&c->loads, "RUN_OF(%s, in%d);\nLOAD(%s, in%d, %s, %s, %d, %d, %d)", type, number, type, number,
               pointer ? pointer : "", view_text(c, stored, read->offset), read->offset[AXIS_Z], read->offset[AXIS_Y],
               read->offset[AXIS_X]);
-    // A stored temporary may be the same all along a row, and is then used as a scalar.
-    const char *name =
-        e->on_cpu && !read->vectorised ? FORMAT(e, "PACK_%s(in%d)[0]", type, number) : FORMAT(e, "AT(in%d)", number);
-    map_set_pointer(e->arena, &c->scope.names, read, name);
+    map_set_pointer(e->arena, &c->scope.names, read, read_text(e, read, FORMAT(e, "AT(in%d)", number)));
 }
 
 static void emit_loads(struct cell_pass *c) {
@@ -84,6 +81,12 @@ static void emit_loads(struct cell_pass *c) {
         }
     }
     EACH(output, c->pass->outputs) load_once(c, output->value, &pointers);
+    EACH(input, c->pass->inputs) {
+        int ahead[AXES] = {input->elsewhere ? (int)c->pass->reach.high[AXIS_Z] : 0};
+        if (!c->e->on_cpu && map_has(&pointers, input->node))
+            text_line(&c->loads, "PREFETCH_RUN(%s, %s, %d)", (const char *)map_pointer(&pointers, input->node),
+                      view_text(c, input->node, ahead), ahead[AXIS_Z]);
+    }
 }
 
 // Keeps the output's value in each cell of the run, since the body may have to be done again.
@@ -114,7 +117,7 @@ static void emit_reduction(struct cell_pass *c, const struct output *output) {
     const char *inside =
         FORMAT(e, "(%s)", operation_text(e, (struct operation){OP_LESS, GSTEP_BOOL, true, {"LANE_X", "SIZE(X)"}}));
     const char *nothing = lanes_text(&c->scope, node_identity(&e->plan->graph, (enum op)reduction->index, cell_type));
-    value = FORMAT(e, "(whole ? %s : %s)", value,
+    value = FORMAT(e, "(whole && !IS_RAGGED ? %s : %s)", value,
                    operation_text(e, (struct operation){OP_SELECT, cell_type, true, {inside, value, nothing}}));
     if (cell_type != type) value = operation_text(e, (struct operation){OP_CONVERT, type, true, {value}});
     text_line(&c->stores, "EACH_LANE *%s = %s;", total,
@@ -169,6 +172,18 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
          {"after", number_text(e, pass->reach.high[AXIS_X])}, {"reduces", c.reductions ? "true" : "false"},
          {"setup", text_string(&c.setup)}, {"arguments", text_string(&c.arguments)},
          {"totals", text_string(&c.totals)});
+}
+
+void emit_copying_pass(struct emitter *e, const struct pass *pass) {
+    static const char *const patterns[] = {[PASS_COPY_IN] = "COPY_ROWS($T, $to, PITCH, $from, SIZE(X), 0, PITCH)\n",
+                                           [PASS_COPY_OUT] = "COPY_ROWS($T, $to, SIZE(X), $from, PITCH, 0, SIZE(X))\n",
+                                           [PASS_GHOSTS] = "COPY_ROWS($T, $to, PITCH, $from, PITCH, SIZE(X), PITCH)\n"};
+    struct text copies = new_text(e);
+    EACH(copy, pass->copies)
+        FILL(&copies, patterns[pass->kind], {"T", scalar_type(e, e->plan->slots.at[copy->to].type)},
+             {"to", number_text(e, copy->to)}, {"from", number_text(e, copy->from)});
+    FILL(&e->out, "INLINE void pass$pass(PARAMETERS) {\n    $copies\n}\n\n", {"pass", number_text(e, pass->number)},
+         {"copies", text_string(&copies)});
 }
 
 void emit_along_pass(struct emitter *e, const struct pass *pass) {

@@ -9,6 +9,7 @@ struct control {
 };
 
 static void emit_pass_start(struct control *c, const struct pass *pass) {
+    if (pass->ghosts) emit_pass_start(c, pass->ghosts);
     int place = c->places++;
     text_line(&c->out, "start_pass(CONTEXT, %d, %d, %d);\nreturn;\ncase %d:;", pass->number, pass->argument, place,
               place);
@@ -84,7 +85,17 @@ static void emit_loop(struct control *c, const struct loop *loop) {
               "return; }\nbreak;\ncase %d:;",
               counter, head, exit);
     if (loop->outer) text_line(&c->out, "s[STATE_STOPPED].as_b8 = 0;");
-    if (!loop->outer) text_line(&c->out, "s[STATE_PLACE].as_i32 = %d;\ns[STATE_PASS].as_i32 = NO_PASS;\nreturn;", exit);
+}
+
+static void emit_run(struct control *c) {
+    const struct plan *plan = c->plan;
+    text_line(&c->out, "case %d:;", c->places++);
+    if (plan->copy_in) emit_pass_start(c, plan->copy_in);
+    if (plan->opening) emit_route(c, plan->opening);
+    emit_loop(c, plan->block);
+    if (plan->copy_out) emit_pass_start(c, plan->copy_out);
+    int end = c->places++;
+    text_line(&c->out, "case %d:\ns[STATE_PLACE].as_i32 = %d;\ns[STATE_PASS].as_i32 = NO_PASS;\nreturn;", end, end);
 }
 
 static const char *finishing_text(struct emitter *e) {
@@ -123,7 +134,7 @@ void emit_control(struct emitter *e) {
                                   "    }\n"
                                   "}\n\n";
     struct control c = {e, e->plan, new_text(e), 0};
-    emit_loop(&c, e->plan->block);
+    emit_run(&c);
     struct text passes = new_text(e);
     EACH(pass, e->plan->passes) {
         if ((*pass)->kind != PASS_PROBE)

@@ -18,6 +18,7 @@ static void emit_pass(struct emitter *e, const struct pass *pass) {
                                                                       [SCHEDULE_WAVEFRONT] = emit_wavefront,
                                                                       [SCHEDULE_PIPELINE] = emit_pipeline};
     if (pass->kind == PASS_CELLS || pass->kind == PASS_PADDED) emit_cell_pass(e, pass);
+    if (pass_copies(pass)) emit_copying_pass(e, pass);
     if (pass->kind == PASS_ALONG) emit_along_pass(e, pass);
     if (pass->kind != PASS_BLOCKED) return;
     emit_levels(e, pass);
@@ -69,6 +70,8 @@ static void emit_constants(const struct emitter *e, struct text *out) {
         {"ARGUMENTS_BY_VALUE", arguments_fit_parameter(plan)},
         {"BUFFER_ARGUMENT", plan->buffer_argument},
         {"BUFFER_COUNT", plan->buffer_count},
+        {"PITCH_ARGUMENT", plan->pitch_argument},
+        {"HAS_GHOSTS", plan->copy_in && plan->module->periodic[AXIS_X]},
         {"PARTIALS_ARGUMENT", plan->partials_argument},
         {"MOST_REDUCTIONS", plan->most_reductions},
         {"CONTROL_READS_RESULTS", plan->control_reads_results},
@@ -107,6 +110,7 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
                            e.on_cpu ? template_vector_functions : template_quick,
                            e.on_cpu ? template_vector_runs : "",
                            e.on_cpu && plan->main ? template_rows : "",
+                           plan->copy_in ? template_copy_rows : "",
                            packs ? template_packed : "",
                            text_string(&e.out)};
     struct text whole = new_text(&e);

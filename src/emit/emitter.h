@@ -47,6 +47,8 @@ struct scope {
 
 const char *node_text(struct scope *scope, const struct node *node);
 const char *lanes_text(struct scope *scope, const struct node *node); // On the CPU, always a vector.
+// A stored value may be the same all along a row, and a CPU then uses it as a scalar.
+const char *read_text(struct emitter *e, const struct node *read, const char *lanes);
 // Writes a line for each node that the walk enters.
 void emit_nodes(struct scope *scope, const struct walk *walk);
 
@@ -54,6 +56,7 @@ void emit_nodes(struct scope *scope, const struct walk *walk);
 
 void emit_cell_pass(struct emitter *e, const struct pass *pass);
 void emit_along_pass(struct emitter *e, const struct pass *pass);
+void emit_copying_pass(struct emitter *e, const struct pass *pass);
 // Emits the functions for the reduction's operation and type, once, and returns the ending of their names.
 const char *combiner(struct emitter *e, const struct node *reduction);
 
@@ -79,8 +82,9 @@ const char *in_recorded_row_text(struct emitter *e, const struct event *record);
 const char *team_constants(struct emitter *e, const struct blocking *blocking);
 const char *patch_text(struct emitter *e, int argument); // Finds a thread's tile and its first cell.
 
-// The functions `levelP_L` and `interiorP`.
-void emit_levels(struct emitter *e, const struct pass *pass);
+/* levels.c */
+
+void emit_levels(struct emitter *e, const struct pass *pass); // The functions `levelP_L` and `interiorP`.
 const char *reach_text(struct emitter *e, const struct reach *reach, int side); // Three distances.
 const char *field_array(struct emitter *e, const struct pass *pass, const struct node *stored);
 const char *work_offset(struct emitter *e, const struct blocking *blocking); // Of a CPU's rows for transposing.

@@ -134,6 +134,10 @@ const char *lanes_text(struct scope *scope, const struct node *node) {
     return e->on_cpu && !node->vectorised ? FORMAT(e, "splat_%s(%s)", scalar_type(e, node->type), text) : text;
 }
 
+const char *read_text(struct emitter *e, const struct node *read, const char *lanes) {
+    return e->on_cpu && !read->vectorised ? FORMAT(e, "PACK_%s(%s)[0]", scalar_type(e, read->type), lanes) : lanes;
+}
+
 static const char *coordinate_text(struct scope *scope, const struct node *node) {
     struct emitter *e = scope->emitter;
     int axis = node->index, offset = node->offset[axis];

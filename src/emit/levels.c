@@ -10,7 +10,7 @@ static void emit_level(struct emitter *e, const struct pass *pass, const struct 
     EACH(read, level->reads) {
         const char *name = FORMAT(e, "in%d", (int)(read - level->reads.at));
         text_format(&parameters, ", %s %s", lane_type(e, read->node->type), name);
-        map_set_pointer(e->arena, &scope.names, read->node, name);
+        map_set_pointer(e->arena, &scope.names, read->node, read_text(e, read->node, name));
     }
     emit_nodes(&scope, &level->body);
     EACH(result, level->results) {

@@ -41,6 +41,10 @@ const char *each_cell(const struct registers *r) {
     return each_cell_between(r, (int[AXES]){0}, r->blocking->shape.patch);
 }
 
+static const char *each_row(const struct registers *r) {
+    return r->stream_axis < 0 ? "FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y)" : "FOR(cy, 0, PATCH_Y)";
+}
+
 const char *declarations(const struct registers *r) {
     struct text text = new_text(r->e);
     EACH(value, r->chain->values) {
@@ -139,17 +143,22 @@ static void emit_record(const struct registers *r, const struct level *level, co
     emit_record_sink(e, r->pass->route, sink->record, cells, out);
 }
 
+static void emit_fold(const struct registers *r, int value, struct text *out) {
+    const struct node *fold = r->chain->values.at[value].fold;
+    FILL(out, template_fold_warp, {"rows", each_row(r)}, {"T", scalar_type(r->e, fold->type)},
+         {"name", combiner(r->e, fold)}, {"identity", identity_text(r->e, fold)}, {"cell", own_cell(r, value, "k", 0)});
+}
+
 // Cells whose inputs must all stay in registers until the last is known to fit.
 static const char *each_redone_cell(const struct registers *r, const struct level *level) {
     const int *patch = r->blocking->shape.patch;
     int words = level->results.count * patch[AXIS_X];
     if (words * patch[AXIS_Z] * patch[AXIS_Y] <= MOST_WORDS_REDONE)
         return FORMAT(r->e, "{ UNTIL_IT_FITS %s", each_cell(r));
-    const char *rows = r->stream_axis < 0 ? "FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y)" : "FOR(cy, 0, PATCH_Y)";
     return FORMAT(r->e,
                   words <= MOST_WORDS_REDONE ? "%s { UNTIL_IT_FITS FOR(cx, 0, PATCH_X) "
                                              : "%s FOR(cx, 0, PATCH_X) { UNTIL_IT_FITS ",
-                  rows);
+                  each_row(r));
 }
 
 void emit_level_call(const struct registers *r, const struct level *level, struct text *out) {
@@ -174,6 +183,9 @@ void emit_level_call(const struct registers *r, const struct level *level, struc
     }
     EACH(result, level->results) text_format(out, ",\n    &%s", own_cell(r, *result, "k", 0));
     text_line(out, ");%s", level->may_be_redone ? " }" : "");
+    EACH(result, level->results) {
+        if (r->chain->values.at[*result].fold) emit_fold(r, *result, out);
+    }
     EACH(sink, level->sinks) {
         if (sink->record) emit_record(r, level, sink, out);
     }

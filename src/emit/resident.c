@@ -26,17 +26,22 @@ static const char *fetches_text(struct emitter *e, const struct fetches *fetches
 
 static void emit_renewal(struct emitter *e, const struct pass *pass, struct text *out) {
     struct text posts = new_text(e);
-    struct fetches fetches = {"halo, WRAPPED", posts, posts};
+    struct fetches fetches = {"halo, WRAPPED, GRAIN, PITCH", posts, posts},
+                   at_seam = {"halo, WRAPPED, 1, PITCH", posts, posts};
     EACH(input, pass->inputs) {
         if (!input->elsewhere) continue;
         const struct slot *slot = &e->plan->slots.at[route_slot(e->plan, pass->route, input->node)];
         const char *buffer = FORMAT(e, "%d + meetings %% 2", slot->mailbox);
         text_format(&posts, " POST(%s, HELD%d, %s)", scalar_type(e, slot->type), slot->variable, buffer);
         add_fetch(e, slot, buffer, &fetches);
+        add_fetch(e, slot, buffer, &at_seam);
     }
     if (posts.length)
-        text_line(out, "EACH_GRAIN(rim, INSIDE,%s)\nmeet_grid(arrivals, meetings + 1);\n%smeetings++;",
-                  text_string(&posts), fetches_text(e, &fetches));
+        FILL(out,
+             "EACH_GRAIN(rim, INSIDE, GRAIN, PITCH,$posts)\nmeet_grid(arrivals, meetings + 1);\n"
+             "if (crosses_seam) {\n    $at_seam\n} else {\n    $fetches\n}\nmeetings++;\n",
+             {"posts", text_string(&posts)}, {"at_seam", fetches_text(e, &at_seam)},
+             {"fetches", fetches_text(e, &fetches)});
 }
 
 // All of a level's reductions are posted before any is awaited, so that they share the wait.
@@ -159,7 +164,7 @@ static void emit_loop(struct emitter *e, const struct loop *loop, struct text *o
 void emit_resident(struct emitter *e) {
     const struct plan *plan = e->plan;
     struct text held = new_text(e), setup = new_text(e), stores = new_text(e), loops = new_text(e);
-    struct fetches loads = {"all, NEAREST", stores, stores};
+    struct fetches loads = {"all, NEAREST, CALLERS_GRAIN, SIZE(X)", stores, stores};
     EACH(slot, plan->slots) {
         if (!slot->is_resident) continue;
         const struct hole holes[] = {{"T", scalar_type(e, slot->type)},

@@ -41,6 +41,13 @@ static int emit_read_slabs(const struct wavefront *w, const struct level *level,
     return low;
 }
 
+// The result goes to the row's first vector.
+static void emit_fold(struct emitter *e, const struct node *fold, const char *row, struct text *out) {
+    struct operation combining = {(enum op)fold->index, fold->type, true, {"totals", "cells[j]"}};
+    FILL(out, template_fold_lanes, {"row", row}, {"T", scalar_type(e, fold->type)}, {"S", mask_type(fold->type)},
+         {"name", combiner(e, fold)}, {"identity", identity_text(e, fold)}, {"combined", operation_text(e, combining)});
+}
+
 static void emit_wave(const struct wavefront *w, const struct level *level) {
     static const char each[] = "FOR(r, 0, JAM) FOR(u, 0, UNROLLED)";
     struct emitter *e = w->e;
@@ -51,8 +58,9 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
     EACH(read, level->reads) {
         int low = emit_read_slabs(w, level, read, &slabs),
             pitch = w->blocking->rings[chain_ring_of(w->chain, read->value)].pitch;
-        text_format(&compute, ",\n    from%d[r + %d][(row + %d) * %d + j + u + %d]", read->value,
-                    read->offset[AXIS_Z] - low, read->offset[AXIS_Y], pitch, read->offset[AXIS_X]);
+        text_format(&compute, ",\n    from%d[r + %d][(row + %d) * %d + %s + %d]", read->value,
+                    read->offset[AXIS_Z] - low, read->offset[AXIS_Y], pitch, is_fold(read->node) ? "0" : "j + u",
+                    read->offset[AXIS_X]);
     }
     EACH(result, level->results) {
         int value = *result, pitch = w->blocking->rings[value].pitch;
@@ -62,7 +70,9 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
         text_line(&results, "%s new%d[JAM][UNROLLED];", type, value);
         text_format(&compute, ",\n    &new%d[r][u]", value);
         text_line(&keep, "%s to%d[r][row * %d + j + u] = new%d[r][u];", each, value, pitch, value);
-        text_line(&joins, "FOR(r, 0, JAM) %s", join_text(w, value, FORMAT(e, "to%d[r] + row * %d", value, pitch)));
+        const char *row = FORMAT(e, "to%d[r] + row * %d", value, pitch);
+        text_line(&joins, "FOR(r, 0, JAM) %s", join_text(w, value, row));
+        if (w->chain->values.at[value].fold) emit_fold(e, w->chain->values.at[value].fold, row, &joins);
     }
     text_line(&compute, ");");
     EACH(sink, level->sinks) {

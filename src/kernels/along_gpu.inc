@@ -19,7 +19,7 @@ INLINE void pass$pass(PARAMETERS) {
             FOR(step, 0, 3) {
                 const int axis = X - step;
                 at += (HAS(SHAPE, axis) ? cell_rest : result_rest) % SIZE(axis) * stride;
-                cell_rest /= HAS(SHAPE, axis) ? SIZE(axis) : 1, result_rest /= VIEW_SIZE(SHAPE, axis), stride *= SIZE(axis);
+                cell_rest /= HAS(SHAPE, axis) ? SIZE(axis) : 1, result_rest /= VIEW_SIZE(SHAPE, axis), stride *= axis == X ? PITCH : SIZE(axis);
             }
             total = combine$name(total, ($T)from[at]);
         }
@@ -27,7 +27,7 @@ INLINE void pass$pass(PARAMETERS) {
         BLOCK_BARRIER();
         if (member == 0 && first + own < results) {
             for (int other = 1; other < group; other++) total = combine$name(total, totals[THREAD + other * spacing]);
-            to[first + own] = total;
+            to[(first + own) / VIEW_SIZE(SHAPE, X) * VIEW_PITCH(SHAPE) + (first + own) % VIEW_SIZE(SHAPE, X)] = total;
         }
         BLOCK_BARRIER();
     }

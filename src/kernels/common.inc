@@ -3,6 +3,8 @@
 #define SLOT(T, slot) ((GLOBAL T *)BUFFER(SLOTS_MOVE ? s[SLOT_WORD + slot].as_i32 : slot))
 #define HAS(axes, axis) (((axes) >> (axis)) & 1)
 #define SIZE(axis) (HAS(GRID_AXES, axis) ? (index_t)a[ARGUMENT_SIZES + (axis)].as_i64 : 1)
+#define IS_RAGGED (PITCH_ARGUMENT != 0) // Rows end in the middle of a run, and the next starts on a whole one.
+#define PITCH (IS_RAGGED ? (index_t)a[PITCH_ARGUMENT].as_i64 : SIZE(X))
 enum { Z, Y, X };
 // Which tests cells must make: those on each axis, and whether a step in flight is past the pass's depth.
 enum { EDGE_X = 1 << X, EDGE_DEPTH = 8, ANY_EDGE = 15 };
@@ -49,10 +51,12 @@ INLINE f32 maximum_f32(f32 p, f32 q) {
 enum { TRUSTED = 7 };
 #define VIEW(is_read_once, shape, z_low, z_high, y_low, y_high, x_low, x_high)                                         \
     (shape | z_low << 4 | z_high << 7 | y_low << 10 | y_high << 13 | x_low << 16 | x_high << 19 | is_read_once << 22)
+#define VIEW_SHAPE(view) ((view) & 15)
 #define VIEW_IS_READ_ONCE(view) ((view) >> 22)
 #define VIEW_RULE(view, axis, side) (((view) >> (4 + 6 * (axis) + 3 * (side))) & 7)
 #define VIEW_PAD(view, axis) ((view) & SHAPE_PADDED ? (axis) == Z ? PAD_Z : (axis) == Y ? PAD_Y : PAD_X : 0)
 #define VIEW_SIZE(view, axis) (HAS(view, axis) ? 1 : SIZE(axis) + 2 * VIEW_PAD(view, axis))
+#define VIEW_PITCH(view) (HAS(view, X) ? 1 : PITCH + 2 * VIEW_PAD(view, X))
 
 // `fold` with no branch, for an index that is at most one reflection away.
 #define fold_once(i, size, low, high)                                                                                  \
@@ -72,7 +76,7 @@ INLINE index_t locate(PARAMETERS, int view, int axis, index_t i) {
 }
 
 INLINE index_t locate_row(PARAMETERS, int view, index_t z, index_t y) {
-    return (locate(CONTEXT, view, Z, z) * VIEW_SIZE(view, Y) + locate(CONTEXT, view, Y, y)) * VIEW_SIZE(view, X);
+    return (locate(CONTEXT, view, Z, z) * VIEW_SIZE(view, Y) + locate(CONTEXT, view, Y, y)) * VIEW_PITCH(view);
 }
 
 // Adds an axis to the number of a cell in a recorded region. -1 if the cell is not in it.
@@ -145,11 +149,13 @@ INLINE index_t coordinate(PARAMETERS, int axis, index_t i) {
 // Where to load `grain` cells of a tile from. Beyond a wall, any cells will do.
 INLINE index_t source_index(PARAMETERS, int axis, index_t i, int grain) {
     if (!HAS(GRID_AXES, axis)) return 0;
-    return HAS(PERIODIC_AXES, axis) ? coordinate(CONTEXT, axis, i) : least(greatest(i, 0), SIZE(axis) - grain);
+    if (HAS_GHOSTS && axis == X) return i < 0 ? i + PITCH : least(i, PITCH - grain);
+    if (HAS(PERIODIC_AXES, axis)) return coordinate(CONTEXT, axis, i);
+    return least(greatest(i, 0), IS_RAGGED ? (SIZE(axis) - 1) & -grain : SIZE(axis) - grain);
 }
 
 INLINE index_t source_row(PARAMETERS, index_t z, index_t y) {
-    return (source_index(CONTEXT, Z, z, 1) * SIZE(Y) + source_index(CONTEXT, Y, y, 1)) * SIZE(X);
+    return (source_index(CONTEXT, Z, z, 1) * SIZE(Y) + source_index(CONTEXT, Y, y, 1)) * PITCH;
 }
 
 // Whether all cells from `first` to `last` lie on one side of a bound, or miss one index.

@@ -32,6 +32,7 @@
 #define WARP_UNIFORM(value) (value)
 #define PREFETCH(address) // Not every compiler takes the built-in one.
 #define WARP_BARRIER() // Only CUDA stages its stores.
+#define FORGET(index)
 #define WARP_ALL(condition) (condition)
 // Compilers that turn a work-group into loops fail on barriers under branches, or take exponential time.
 #define BRANCHES_AROUND_BARRIERS 0

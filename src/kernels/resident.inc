@@ -8,7 +8,8 @@ enum { $team, PARKING_OFFSET = $parking, KEPT_WORDS = $kept };
 $held
 
 // A set of the patch's cells has a bit for each.
-#define IS_IN(cells) ((cells >> ((cz * PATCH_Y + cy) * PATCH_X + cx)) & 1)
+#define ANY_IS_IN(cells, count) ((cells >> ((cz * PATCH_Y + cy) * PATCH_X + cx)) & ((1 << (count)) - 1))
+#define IS_IN(cells) ANY_IS_IN(cells, 1)
 
 // The cells of a patch whose index along the axis lies between two bounds.
 INLINE $bits cells_between(int axis, index_t start, index_t first, index_t end) {
@@ -20,35 +21,40 @@ INLINE $bits cells_between(int axis, index_t start, index_t first, index_t end) 
     return cells;
 }
 
-// Worked out once for the whole launch, the grains' addresses and tests would crowd out the fields.
-#define EACH_GRAIN(which, place, ...)                                                                                  \
+// Mailboxes have aligned rows, but the caller's arrays may not.
+enum { CALLERS_GRAIN = IS_RAGGED ? 1 : GRAIN };
+
+// Visits each `count` cells of which any is in the set. Worked out once for the whole launch, their addresses and
+// tests would crowd out the fields.
+#define EACH_GRAIN(which, place, count, pitch, ...)                                                                    \
     {                                                                                                                  \
+        enum { MOVED = count };                                                                                        \
         index_t first[3] = {z, y, x};                                                                                  \
         u32 low_cells = (u32)which, high_cells = (u32)((u64)which >> 32);                                              \
         FOR(axis, 0, 3) if (HAS(GRID_AXES, axis)) FORGET(first[axis]);                                                 \
         FORGET(low_cells);                                                                                             \
         FORGET(high_cells);                                                                                            \
-        FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {                                      \
-            const int cx = grains * GRAIN;                                                                             \
-            const index_t at = (place(Z, first[Z] + cz) * SIZE(Y) + place(Y, first[Y] + cy)) * SIZE(X) + place(X, first[X] + cx); \
-            if (IS_IN(((u64)high_cells << 32 | low_cells))) { __VA_ARGS__ }                                            \
+        FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / MOVED) {                                      \
+            const int cx = grains * MOVED;                                                                             \
+            const index_t at = (place(Z, first[Z] + cz) * SIZE(Y) + place(Y, first[Y] + cy)) * pitch + place(X, first[X] + cx); \
+            if (ANY_IS_IN(((u64)high_cells << 32 | low_cells), IS_RAGGED ? MOVED : 1)) { __VA_ARGS__ }                 \
         }                                                                                                              \
     }
 #define INSIDE(axis, i) (HAS(GRID_AXES, axis) ? i : 0)
 #define WRAPPED(axis, i) INSIDE(axis, coordinate(CONTEXT, axis, i))
-#define NEAREST(axis, i) source_index(CONTEXT, axis, i, axis == X ? GRAIN : 1)
-#define FETCH(T, into, buffer) LOAD_GRAIN(T, GRAIN, &into[cz][cy][cx], (const T *)BUFFER(buffer) + at)
+#define NEAREST(axis, i) source_index(CONTEXT, axis, i, axis == X ? MOVED : 1)
+#define FETCH(T, into, buffer) LOAD_GRAIN(T, MOVED, &into[cz][cy][cx], (const T *)BUFFER(buffer) + at)
 #define POST(T, HELD, buffer)                                                                                          \
     {                                                                                                                  \
-        T posted[GRAIN];                                                                                               \
-        FOR(i, 0, GRAIN) posted[i] = HELD(cx + i);                                                                     \
-        STORE_GRAIN(T, GRAIN, (T *)BUFFER(buffer) + at, posted)                                                        \
+        T posted[MOVED];                                                                                               \
+        FOR(i, 0, MOVED) posted[i] = HELD(cx + i);                                                                     \
+        STORE_GRAIN(T, MOVED, (T *)BUFFER(buffer) + at, posted)                                                        \
     }
 // All loads are under way before the first is needed.
-#define FETCH_PARKED(T, HELD, buffer, which, place)                                                                    \
+#define FETCH_PARKED(T, HELD, buffer, which, ...)                                                                      \
     {                                                                                                                  \
         T fetched[PATCH_Z][PATCH_Y][PATCH_X] = {0};                                                                    \
-        EACH_GRAIN(which, place, FETCH(T, fetched, buffer))                                                            \
+        EACH_GRAIN(which, __VA_ARGS__, FETCH(T, fetched, buffer))                                                      \
         EACH_CELL if (IS_IN(which)) HELD(cx) = fetched[cz][cy][cx];                                                    \
     }
 
@@ -109,6 +115,7 @@ ENTRY {
                                            : cells_between(axis, start, 0, SIZE(axis));
     }
     const $bits rim = owned & ~core, halo = needed & ~owned; // Other tiles need the rim.
+    const bool crosses_seam = IS_RAGGED && GRAIN > 1 && HAS(PERIODIC_AXES, X) && (tile.first[X] < 0 || tile.end[X] > SIZE(X));
     $setup
     // The halos of written fields may be loaded too late here, but they are renewed before each use.
     $loads
@@ -121,7 +128,7 @@ ENTRY {
     $loops
 
 leave:
-    EACH_GRAIN(owned, INSIDE,$stores)
+    EACH_GRAIN(owned, INSIDE, CALLERS_GRAIN, SIZE(X),$stores)
     if (THREAD == 0 && BLOCK == 0) {
         s[STATE_PLACE].as_i32 = place;
         s[STATE_PASS].as_i32 = place ? IDLE_PASS : NO_PASS;

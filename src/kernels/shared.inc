@@ -1,10 +1,12 @@
 // Routines that the host and every device compile from this one text. Needs types.inc, INLINE and RARE.
 
-// Where no cell stands in for `i`, this gives the nearest one, so that the read is at least safe.
+// Where no cell stands in for an index, the nearest one does, so that the read is at least safe.
+INLINE bool takes_nearest(int rule) { return rule == RULE_NONE || rule == RULE_EDGE || rule == RULE_CONSTANT; }
+
 RARE i64 fold_outside(i64 i, i64 size, int rule) {
     i64 period = rule == RULE_PERIODIC ? size : rule == RULE_SYMMETRIC ? 2 * size : 2 * size - 2;
     if (size <= 1) return 0;
-    if (rule == RULE_NONE || rule == RULE_EDGE || rule == RULE_CONSTANT) return i < 0 ? 0 : size - 1;
+    if (takes_nearest(rule)) return i < 0 ? 0 : size - 1;
     if (i < -period || i >= 2 * period) i %= period;
     i += i < 0 ? period : i >= period ? -period : 0;
     return i < size ? i : period - i - (rule == RULE_SYMMETRIC);
@@ -12,6 +14,7 @@ RARE i64 fold_outside(i64 i, i64 size, int rule) {
 
 // The cell that stands in for index `i` under the rules of the axis's two sides.
 INLINE i64 fold(i64 i, i64 size, int low_rule, int high_rule) {
+    if (takes_nearest(low_rule) && takes_nearest(high_rule)) return i < 0 || size < 1 ? 0 : i < size ? i : size - 1;
     return (u64)i < (u64)size ? i : fold_outside(i, size, i < 0 ? low_rule : high_rule);
 }
 

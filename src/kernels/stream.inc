@@ -14,7 +14,7 @@ INLINE void pass$pass(PARAMETERS) {
         const struct tile twin = HALVES == 1 ? tile : find_tile(CONTEXT, $argument, lower + (number % pairs * 2 + 1 < in_row));
         const index_t y = tile.first[Y] + member / TEAM_X * PATCH_Y, x = tile.first[X] + member % TEAM_X * PATCH_X;
         const index_t twin_x = HALVES == 1 ? x : x + twin.first[X] - tile.first[X];
-        const index_t plane = SIZE(Y) * SIZE(X), end = tile.own_end[Z] + STEPS * LAG + LATEST_INPUT;
+        const index_t plane = SIZE(Y) * PITCH, end = tile.own_end[Z] + STEPS * LAG + LATEST_INPUT;
         // A pass of fewer steps than are in flight needs the tests too, to skip the rest.
         const bool inner_strip = WARP_ALL(depth == STEPS && interior$pass(CONTEXT, Y, y, y + PATCH_Y - 1));
         const bool inner_columns = WARP_ALL(interior$pass(CONTEXT, X, x, x + PATCH_X - 1) &&
@@ -25,13 +25,13 @@ INLINE void pass$pass(PARAMETERS) {
 #define EACH_GRAIN(...)                                                                                                \
     FOR(part, 0, HALVES) FOR(cy, 0, PATCH_Y) FOR(grains, 0, PATCH_X / GRAIN) {                                         \
         const int cx = grains * GRAIN;                                                                                 \
-        const index_t across = source_index(CONTEXT, Y, y + cy, 1) * SIZE(X) + source_index(CONTEXT, X, (part ? twin_x : x) + cx, GRAIN); \
+        const index_t across = source_index(CONTEXT, Y, y + cy, 1) * PITCH + source_index(CONTEXT, X, (part ? twin_x : x) + cx, GRAIN); \
         __VA_ARGS__                                                                                                    \
     }
 #define EACH_ROW(...)                                                                                                  \
     FOR(part, 0, HALVES) FOR(cy, 0, PATCH_Y) {                                                                         \
         const struct tile own_tile = part ? twin : tile;                                                               \
-        const index_t own_x = part ? twin_x : x, across = (y + cy) * SIZE(X) + own_x;                                  \
+        const index_t own_x = part ? twin_x : x, across = (y + cy) * PITCH + own_x;                                    \
         const bool is_owned = owns(&tile, Y, y + cy);                                                                  \
         __VA_ARGS__                                                                                                    \
     }

@@ -44,14 +44,17 @@ typedef index_t lane_index;
 
 // Whether the cells beyond a side of a row can be loaded as runs too.
 #define CONTINUES_IN_RUNS(view, side) (HAS(GRID_AXES, Z) && (VIEW_RULE(view, X, side) <= RULE_PERIODIC || VIEW_RULE(view, X, side) == RULE_CONSTANT))
+// Whether a shift can need cells from the far end of a ragged row, or from their mirror images.
+#define FOLDS_RAGGED_END(view, dx) (IS_RAGGED && (dx > 0 ? VIEW_RULE(view, X, 1) != RULE_NONE && VIEW_RULE(view, X, 1) != RULE_CONSTANT : dx < 0 && VIEW_RULE(view, X, 0) == RULE_PERIODIC))
 
-// A `whole` run lies inside the grid. The compiler merges the loads that several shifts of one row have in common.
+// A `whole` run lies inside its row, gap included. The compiler merges the loads that several shifts of one row have in common.
 #define LOAD(T, to, array, view, dz, dy, dx)                                                                           \
     {                                                                                                                  \
         const unsigned_index row = locate_row(CONTEXT, view, z + dz, y + dy);                                          \
         FOR(part, 0, 1 + (dx % RUN != 0)) {                                                                            \
             const int ahead = (dx & -RUN) + part * RUN;                                                                \
-            const bool is_wide = whole && !HAS(view, X) && (!ahead || CONTINUES_IN_RUNS(view, ahead > 0));             \
+            const bool is_wide = whole && !HAS(view, X) && !FOLDS_RAGGED_END(view, dx) &&                              \
+                                 (!ahead || CONTINUES_IN_RUNS(view, ahead > 0));                                       \
             T run[RUN];                                                                                                \
             if (is_wide) {                                                                                             \
                 const index_t column = ahead ? locate(CONTEXT, view, X, first + ahead) & -RUN : first + VIEW_PAD(view, X); \
@@ -60,6 +63,14 @@ typedef index_t lane_index;
             EACH_LANE if (((lane + dx) & -RUN) == ahead)                                                               \
                 to[lane] = is_wide ? run[(lane + dx) & (RUN - 1)] : array[row + locate(CONTEXT, view, X, first + lane + dx)]; \
         }                                                                                                              \
+    }
+
+// Threads that need many registers are too few to keep the memory busy with their loads. This asks for the cells that
+// they will need in their next round.
+#define PREFETCH_RUN(array, view, dz)                                                                                  \
+    if (OUTGROWS_CACHE && !IS_DIRECT && BLOCKS_PER_PROCESSOR * THREADS <= 512 && VIEW_SHAPE(view) == SHAPE_GRID) {     \
+        const unsigned_index ahead = locate_row(CONTEXT, view, z + dz, y) + first + BLOCKS * THREADS * RUN;            \
+        if (ahead < SIZE(Z) * SIZE(Y) * PITCH) PREFETCH(array + ahead);                                                \
     }
 
 #define STORE(T, array, view, from)                                                                                    \

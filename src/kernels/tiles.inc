@@ -19,7 +19,7 @@ INLINE void pass$pass(PARAMETERS) {
 
         FOR(cz, 0, PATCH_Z) FOR(cy, 0, PATCH_Y) {
             const int cx = 0;
-            const index_t at = ((z + cz) * SIZE(Y) + y + cy) * SIZE(X) + x;
+            const index_t at = ((z + cz) * SIZE(Y) + y + cy) * PITCH + x;
             const bool is_owned = owns(&tile, Z, z + cz) && owns(&tile, Y, y + cy);
             $stores
         }

@@ -20,9 +20,9 @@ static const char *find_wait(struct plan *plan, const struct route *route) {
     route_walk(route, &walk);
     EACH(item, walk.order) {
         const struct node *node = *item;
-        if (node->op == OP_REDUCE) return "a reduction makes the whole grid wait in every step";
-        if (node->op == OP_ELEMENT &&
-            (node->args[0]->op != OP_LOAD || segment_assignment(route->segment, node->args[0]->index)))
+        if (node->op == OP_REDUCE && !can_fold_in_chain(plan, node))
+            return "a reduction makes the whole grid wait in every step";
+        if (reads_written_position(route->segment, node))
             return "every step reads a position in a field that it writes";
     }
     return NULL;

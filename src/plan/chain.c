@@ -24,9 +24,14 @@ struct level_filter {
     int level;
 };
 
+// Whether it needs other cells of its argument.
+static bool looks_around(const struct node *node) { return node->op == OP_SHIFT || is_fold(node); }
+
+static bool is_grid_reduction(const struct node *node) { return node->op == OP_REDUCE && !is_cellwise(node); }
+
 static bool is_level_input(const struct node *node, const void *context) {
     const struct level_filter *filter = context;
-    if (!is_cellwise(node) || node->op == OP_LOAD || node->op == OP_SHIFT) return true;
+    if (!is_cellwise(node) || node->op == OP_LOAD || looks_around(node)) return true;
     int place = walk_place(&filter->builder->walk, node);
     return filter->builder->levels[place] < filter->level && !filter->builder->recomputed[place];
 }
@@ -40,7 +45,7 @@ static int assign_levels(struct builder *b) {
     for (int i = 0; i < count; i++) {
         const struct node *node = b->walk.order.at[i];
         b->levels[i] = INT_MAX;
-        if (node->op == OP_REDUCE) earliest[i] = earliest[walk_place(&b->walk, map_pointer(&b->reduced, node))] + 1;
+        if (is_grid_reduction(node)) earliest[i] = earliest[walk_place(&b->walk, map_pointer(&b->reduced, node))] + 1;
         if (walk_stops_at(&b->walk, node)) continue;
         EACH_ARG(arg, node) earliest[i] = max_int(earliest[i], earliest[walk_place(&b->walk, *arg)]);
         if (!is_cellwise(node)) continue;
@@ -49,7 +54,7 @@ static int assign_levels(struct builder *b) {
         EACH_ARG(arg, node) {
             if (!is_neighbourly(node, arg)) continue;
             int below = walk_place(&b->walk, *arg);
-            bool starts_level = node->op == OP_SHIFT && (*arg)->op != OP_LOAD;
+            bool starts_level = looks_around(node) && (*arg)->op != OP_LOAD;
             pinned[below] |= starts_level;
             earliest[i] = max_int(earliest[i], earliest[below] + starts_level);
             b->recomputed[i] &= b->recomputed[below];
@@ -105,12 +110,14 @@ static bool is_wall_test(const struct node *node, const struct map *known) {
 }
 
 static void add_read(struct builder *b, struct level *level, const struct node *node, struct guards guards) {
-    bool shifted = node->op == OP_SHIFT;
-    struct chain_read read = {
-        node, value_of(b, shifted ? node->args[0] : node), {node->offset[0], node->offset[1], node->offset[2]}, guards};
+    struct chain_read read = {node,
+                              value_of(b, looks_around(node) ? node->args[0] : node),
+                              {node->offset[0], node->offset[1], node->offset[2]},
+                              guards};
     if (!PUSH(b->arena, level->reads, read) || b->arena->failed) return;
     struct chain_value *value = &b->chain->values.at[read.value];
     value->is_read = true;
+    if (is_fold(node)) value->fold = node, b->chain->folds_rows = true;
     reach_include(&value->reads, &(struct reach){0}, read.offset);
 }
 
@@ -176,7 +183,7 @@ static outlet_list find_outlets(const struct chain_request *request) {
     EACH(assignment, request->segment->assignments) walk_add(&walk, assignment->value);
     EACH(event, *request->events) walk_add(&walk, event->value);
     EACH(node, walk.order) {
-        if ((*node)->op == OP_REDUCE) PUSH(arena, outlets, (struct outlet){{*node, NULL}, (*node)->args[0]});
+        if (is_grid_reduction(*node)) PUSH(arena, outlets, (struct outlet){{*node, NULL}, (*node)->args[0]});
     }
     EACH(event, *request->events) {
         if (event->slices) PUSH(arena, outlets, (struct outlet){{NULL, event}, event->value});
@@ -202,7 +209,7 @@ static void mark_thin_region(struct builder *b, const struct slice *slices) {
 }
 
 static bool is_known_before_levels(const struct node *node, const void *context) {
-    return is_same_all_run(node, context) || node->op == OP_REDUCE;
+    return is_same_all_run(node, context) || is_grid_reduction(node);
 }
 
 static const char *gather_nodes(struct builder *b, const struct chain_request *request, const outlet_list *outlets,

@@ -43,8 +43,9 @@ struct level {
 
 struct chain_value {
     const struct node *node;
-    int level;          // -1 for a field as the step finds it.
-    struct reach reads; // The offsets at which it is read, and 0.
+    int level;               // -1 for a field as the step finds it.
+    struct reach reads;      // The offsets at which it is read, and 0.
+    const struct node *fold; // If it is given, this reduction replaces each row's cells after their level.
     bool is_read;
     bool spreads;    // It affects other cells, in this step or a later one.
     int lag, window; // When streaming: the newest row's lag, and how many rows are kept.
@@ -62,6 +63,7 @@ struct chain {
     LIST(struct level) levels;
     LIST(struct chain_field) fields;
     bool is_packed;      // Each value holds two cells; see packing.c.
+    bool folds_rows;     // So a tile must hold whole rows.
     node_list masks;     // The coordinate tests that only cells near walls and sources fail.
     int coordinate_axes; // Those whose coordinates it uses, as bits.
     struct reach reach;  // Of one step's results.
@@ -81,7 +83,11 @@ struct chain_request {
     bool packs;
 };
 
-// Returns why the step is no chain, or NULL. It must have no reduction along axes.
+static inline bool is_fold(const struct node *node) { return node->op == OP_REDUCE && is_cellwise(node); }
+// The argument of a reduction along axes is stored like a field, but has no rules.
+static inline bool has_rules(const struct node *node) { return is_field_value(node) && node->index >= 0; }
+
+// Returns why the step is no chain, or NULL. Its folds must run along the last axis alone.
 const char *chain_build(const struct chain_request *request, struct chain *chain);
 
 // Sets the lags and windows for walking along `axis`.

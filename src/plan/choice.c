@@ -1,8 +1,9 @@
-// Chooses between a resident plan and one of passes.
+// Makes the plans that are worth comparing for a request, and chooses among them.
 #include "plan/planner.h"
 
 #define BRIEF_RUN_SECONDS 100e-6
 #define BRIEF_SLOWDOWN 1.25
+enum { LEAST_STEPS_FOR_INVARIANTS = 4 };
 
 static bool has_float_sum(struct arena *arena, const struct plan_request *request) {
     struct walk walk = {.arena = arena, .is_leaf = is_same_all_run};
@@ -28,7 +29,7 @@ static gstep_status try_resident(struct plan_request request, bool *orders_sums,
         request.settings.parameters = defaults, request.spill_retries = 0, request.steps = LONG_RUN_STEPS;
     }
     request.forced = (struct shape){.schedule = SCHEDULE_RESIDENT};
-    if (!status && is_wanted) status = plan_as_asked(&request, NULL, out);
+    if (!status && is_wanted) status = plan_as_asked(&request, (struct decisions){0}, out);
     arena_free(&arena);
     return status == GSTEP_ERROR_MEMORY ? status : GSTEP_OK;
 }
@@ -44,6 +45,40 @@ static bool is_shaped(const struct shape *shape) {
     return is_given;
 }
 
+// What reading a stored invariant costs, in instructions. 0 for tiles, whose compiler keeps invariants in registers.
+static int work_per_byte(const struct plan *plan) {
+    bool waits_for_memory = !plan->main && plan->footprint > (double)plan->target.cache_bytes;
+    if (plan->target.family == FAMILY_CPU) return waits_for_memory ? 5 : 1;
+    return plan_shape(plan).schedule == SCHEDULE_TILES ? 0 : waits_for_memory ? 10 : plan->main ? 4 : 2;
+}
+
+static bool gains_from_invariants(struct plan *plan, int64_t steps) {
+    bool gains = false;
+    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
+        gains |= steps >= LEAST_STEPS_FOR_INVARIANTS && work_per_byte(plan) &&
+                 find_invariants(plan, plan->segments[number - 1].quiet->segment, work_per_byte(plan)).count;
+    return gains;
+}
+
+// A run of many steps can afford to prepare arrays for them. A first plan shows which would pay.
+static gstep_status plan_passes(const struct plan_request *request, struct decisions decisions, struct plan **out) {
+    TRY(plan_as_asked(request, decisions, out));
+    struct plan *first = *out, *second = NULL;
+    if (request->block != request->module->step || request->is_single_step || request->is_frugal ||
+        plan_is_resident(first))
+        return GSTEP_OK;
+    decisions.aligns_rows = gains_from_aligning(first, request->steps);
+    decisions.work_per_byte = gains_from_invariants(first, request->steps) ? work_per_byte(first) : 0;
+    if (has_float_sum(&first->arena, request)) decisions.run = first->run; // It gives the sum its order.
+    gstep_status status = arena_status(&first->arena);
+    if (!status && (decisions.aligns_rows || decisions.work_per_byte))
+        status = plan_as_asked(request, decisions, &second);
+    if (!second && status != GSTEP_ERROR_MEMORY) return GSTEP_OK;
+    plan_free(first);
+    *out = second;
+    return status;
+}
+
 static gstep_status choose_plan(const struct plan_request *request, struct plan **out) {
     const struct shape *forced = &request->forced;
     struct plan *resident = NULL;
@@ -51,8 +86,8 @@ static gstep_status choose_plan(const struct plan_request *request, struct plan 
     if (can_be_resident(request)) TRY(try_resident(*request, &orders_sums, &resident));
     const struct blocking *tiles = resident ? resident->main : NULL;
     bool takes_resident = tiles && forces_resident && !is_shaped(forced);
-    gstep_status status =
-        takes_resident ? GSTEP_OK : plan_as_asked(request, orders_sums && !forces_resident ? tiles : NULL, out);
+    struct decisions decisions = {orders_sums && !forces_resident ? tiles : NULL};
+    gstep_status status = takes_resident ? GSTEP_OK : plan_passes(request, decisions, out);
     if (!status && tiles && !forced->schedule) takes_resident = resident->step_seconds < (*out)->step_seconds;
     plan_free(takes_resident ? *out : resident);
     if (takes_resident) *out = resident;
@@ -64,7 +99,7 @@ static gstep_status choose_plan(const struct plan_request *request, struct plan 
 static gstep_status halve_patch(struct plan_request request, struct plan **plan) {
     struct plan *smaller = NULL;
     request.forced = (struct shape){SCHEDULE_RESIDENT, .patch[AXIS_Z] = (plan_shape(*plan).patch[AXIS_Z] + 1) / 2};
-    gstep_status status = plan_as_asked(&request, NULL, &smaller);
+    gstep_status status = plan_as_asked(&request, (struct decisions){0}, &smaller);
     bool pays = !status && smaller->step_seconds < BRIEF_SLOWDOWN * (*plan)->step_seconds;
     plan_free(pays ? *plan : smaller);
     if (pays) *plan = smaller;

@@ -49,12 +49,15 @@ static void describe_pass(const struct plan *plan, const struct pass *pass, stru
 void plan_describe(const struct plan *plan, struct text *out) {
     describe_box(plan, "grid ", plan->sizes, out);
     int64_t scratch = 0;
-    EACH(slot, plan->slots)
-        scratch += slot->variable < 0 || plan->module->variables.at[slot->variable].symbol < 0
-                       ? plan_slot_bytes(plan, slot)
-                       : 0;
+    EACH(slot, plan->slots) scratch += slot->callers ? 0 : plan_slot_bytes(plan, slot);
     text_line(out, ", with %lld bytes of second copies and temporaries", (long long)scratch);
     if (!plan->main && plan->obstacle) text_line(out, "not blocked in time: %s", plan->obstacle);
+    if (plan->copy_in)
+        text_line(out, "on copies of the fields whose rows are %lld cells apart", (long long)plan->pitch);
+    if (plan->opening) {
+        text_line(out, "before the first step:");
+        EACH(pass, plan->opening->passes) describe_pass(plan, *pass, out);
+    }
     for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++) {
         const struct segment_plan *routes = &plan->segments[number - 1];
         const char *loop = routes->quiet->segment->loop == plan->block ? "each step" : "each pass of a repeat";

@@ -72,7 +72,7 @@ static struct span sum_guarded_reads(const struct module *module, const struct w
     for (int i = 0; i < walk->order.count; i++) {
         const struct node *node = walk->order.at[i];
         traces[i].own = here;
-        if (!is_cellwise(node) || is_field_value(node)) continue;
+        if (!is_cellwise(node) || has_rules(node)) continue;
         EACH_ARG(arg, node) {
             struct span below = traces[walk_place(walk, *arg)].own;
             if (is_neighbourly(node, arg)) span_include(&traces[i].own, below, node->offset[axis]);
@@ -94,7 +94,7 @@ void discount_guarded_reads(const struct chain_request *request, const struct wa
         const struct node *node = walk->order.at[i];
         struct trace *trace = &traces[i];
         if (!is_cellwise(node)) continue;
-        if (is_field_value(node) && (trace->open.reached || trace->held.reached)) {
+        if (has_rules(node) && (trace->open.reached || trace->held.reached)) {
             span_include(&trace->open, trace->held, 0);
             trace->held.reached = false;
             if (is_mirrored(variable_of(module, node), axis))

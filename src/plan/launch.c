@@ -44,7 +44,9 @@ static int cells_per_thread(const struct plan *plan, const node_list *nodes) {
     if (gathers && plan->cells < (int64_t)run * plan->target.processors * plan->target.resident_threads) run = 1;
     bool has_one_row = plan->module->rank == 1;
     EACH(symbol, plan->module->symbols) has_one_row &= symbol->items <= 1;
-    while (run > 1 && (run * work > MOST_THREAD_WORK || (!has_one_row && plan->sizes[AXIS_X] % run))) run /= 2;
+    while (run > 1 &&
+           (run * work > MOST_THREAD_WORK || (!has_one_row && !plan->aligns_rows && plan->sizes[AXIS_X] % run)))
+        run /= 2;
     return run;
 }
 
@@ -126,6 +128,7 @@ static void spread_blocked_pass(struct plan *plan, struct pass *pass) {
 }
 
 static void spread_pass(struct plan *plan, struct pass *pass) {
+    if (pass_copies(pass)) return; // It makes do with the blocks that the others need.
     if (pass->kind != PASS_PROBE) (pass->blocking ? spread_blocked_pass : spread_plain_pass)(plan, pass);
     int64_t worth_waking =
         pass->blocking ? pass->tasks : (int64_t)(pass->seconds * plan->target.processors / WAKING_SECONDS / 1.5);
@@ -187,6 +190,12 @@ static int plain_blocks_that_fit(const struct plan *plan) {
                    PLAIN_BLOCKS_PER_PROCESSOR);
 }
 
+// A last round of a few tiles would leave most of the device idle, so each round gets the same number.
+static int blocks_in_even_rounds(const struct plan *plan) {
+    int64_t each = ceil_div(block_count(plan->main), plan->target.processors);
+    return plan->target.processors * (int)ceil_div(each, ceil_div(each, plan->main->blocks_per_processor));
+}
+
 void plan_launch(struct plan *plan, int spill_retries) {
     for (int axis = 0; axis < AXES; axis++) add_argument(plan, plan->sizes[axis]);
     for (int i = AXES; i < FIXED_ARGUMENTS; i++) add_argument(plan, 0);
@@ -198,6 +207,8 @@ void plan_launch(struct plan *plan, int spill_retries) {
         for (int axis = 0; axis < AXES; axis++)
             plan->short_axes |= (overhang(plan, *pass, axis) >= plan->sizes[axis]) << axis;
     }
+    if (plan->target.family == FAMILY_CUDA && plan_shape(plan).schedule == SCHEDULE_TILES && plan->cells)
+        plan->blocks = min_int(plan->blocks, blocks_in_even_rounds(plan));
     // Left to itself, CUDA's compiler spills registers to fit more blocks.
     if (!plan->main) plan->blocks_per_processor = max_int(plain_blocks_that_fit(plan) - spill_retries, 1);
     if (plan->target.family != FAMILY_CPU)
@@ -206,6 +217,7 @@ void plan_launch(struct plan *plan, int spill_retries) {
     int records = plan->block == plan->module->step ? plan->module->records.count : 0;
     plan->record_count = records;
     plan->buffer_count = plan->slots.count + records + 1;
+    if (plan->aligns_rows) plan->pitch_argument = add_argument(plan, plan->pitch);
     plan->partials_argument = add_argument(plan, plan->partials);
     plan->buffer_argument = plan->arguments.count;
     for (int i = 0; i < plan->buffer_count; i++) add_argument(plan, 0);
@@ -226,6 +238,7 @@ int64_t plan_slot_bytes(const struct plan *plan, const struct slot *slot) {
     int64_t bytes = (int64_t)gstep_type_size(slot->type);
     for (int axis = 0; axis < AXES; axis++)
         if (!(slot->shape >> axis & 1))
-            bytes *= plan->sizes[axis] + (slot->shape == SHAPE_PADDED ? 2 * plan->pad[axis] : 0);
+            bytes *= (axis == AXIS_X && !slot->callers ? plan->pitch : plan->sizes[axis]) +
+                     (slot->shape == SHAPE_PADDED ? 2 * plan->pad[axis] : 0);
     return bytes;
 }

@@ -109,24 +109,11 @@ const struct segment *narrow_indices(struct plan *plan, const int64_t *extents, 
     struct narrower n = {&plan->graph, extents, {.arena = arena}};
     segment_walk(segment, &n.walk);
     n.facts = NEW(arena, struct facts, n.walk.order.count);
-    struct segment *copy = NEW(arena, struct segment, 1);
     for (int i = 0; i < n.walk.order.count && !graph_failed(&plan->graph); i++) {
         const struct node *node = n.walk.order.at[i];
         n.facts[i].range = range_of(&n, node);
         const struct node *changed = rewrite(&n, node, &n.facts[i]);
         if (changed != node) map_set_pointer(arena, &n.rewritten, node, changed);
     }
-    if (graph_failed(&plan->graph) || !n.rewritten.count) return segment;
-
-    *copy = (struct segment){segment->number, segment->loop};
-    EACH(assignment, segment->assignments) {
-        const struct node *value = map_pointer(&n.rewritten, assignment->value);
-        PUSH(arena, copy->assignments, (struct assignment){assignment->variable, value ? value : assignment->value});
-    }
-    EACH(event, segment->events) {
-        const struct node *value = map_pointer(&n.rewritten, event->value);
-        PUSH(arena, copy->events,
-             (struct event){value ? value : event->value, event->every, event->record, event->slices});
-    }
-    return copy;
+    return rewritten_segment(plan, segment, &n.rewritten);
 }

@@ -31,6 +31,23 @@ bool is_read_only(const struct plan *plan, const struct node *array) {
     return array->op == OP_LOAD && !module_writes(plan->module, plan->block, array->index);
 }
 
+const struct segment *rewritten_segment(struct plan *plan, const struct segment *segment, const struct map *rewritten) {
+    struct arena *arena = &plan->arena;
+    struct segment *copy = NEW(arena, struct segment, 1);
+    if (graph_failed(&plan->graph) || !rewritten->count) return segment;
+    *copy = (struct segment){segment->number, segment->loop};
+    EACH(assignment, segment->assignments) {
+        const struct node *value = map_pointer(rewritten, assignment->value);
+        PUSH(arena, copy->assignments, (struct assignment){assignment->variable, value ? value : assignment->value});
+    }
+    EACH(event, segment->events) {
+        const struct node *value = map_pointer(rewritten, event->value);
+        PUSH(arena, copy->events,
+             (struct event){value ? value : event->value, event->every, event->record, event->slices});
+    }
+    return copy;
+}
+
 struct planner {
     struct plan *plan;
     const struct plan_request *request;
@@ -120,7 +137,8 @@ static void plan_passes(struct planner *planner) {
 }
 
 static bool is_used(const struct plan *plan, int variable) {
-    return plan->module->variables.at[variable].symbol >= 0 || module_writes(plan->module, plan->block, variable);
+    return plan->module->variables.at[variable].symbol >= 0 || module_writes(plan->module, plan->block, variable) ||
+           (plan->opening && segment_assignment(plan->opening->segment, variable));
 }
 
 static void place_variables(struct plan *plan) {
@@ -132,7 +150,8 @@ static void place_variables(struct plan *plan) {
                                    : is_used(plan, i)             ? plan->slots.count
                                                                   : -1;
         if (variable->kind == GSTEP_SCALAR || plan->variable_places[i] < 0) continue;
-        PUSH(&plan->arena, plan->slots, (struct slot){variable->type, SHAPE_GRID, i});
+        PUSH(&plan->arena, plan->slots,
+             (struct slot){variable->type, SHAPE_GRID, i, variable->symbol >= 0 ? variable : NULL});
         if (variable->kind == GSTEP_FIELD)
             plan->footprint += (double)plan->cells * (double)gstep_type_size(variable->type) *
                                (1 + module_writes(module, plan->block, i));
@@ -171,27 +190,48 @@ static gstep_status check_limits(const struct plan *plan, const struct plan_requ
     return GSTEP_OK;
 }
 
-static gstep_status fill_plan(struct plan *plan, const struct plan_request *request) {
-    const struct module *module = plan->module;
-    double padded_cells = 1;
+// Stored temporaries can be four times as large as the grid.
+static bool needs_wide_indices(const struct plan *plan) {
+    double cells = (double)max_i64(plan->pitch, 1);
+    for (int axis = 0; axis < AXIS_X; axis++) cells *= (double)max_i64(plan->sizes[axis], 1);
+    return 4 * cells + 0x1p25 >= 0x1p31;
+}
+
+static gstep_status lay_out_routes(struct planner *planner, int work_per_byte) {
+    struct plan *plan = planner->plan;
+    int first = plan->block->first_segment, count = plan->block->last_segment + 1 - first;
+    const struct segment **segments = NEW(&plan->arena, const struct segment *, count);
+    for (int i = 0; i < count && segments; i++)
+        segments[i] =
+            narrow_indices(plan, planner->request->settings.extents, plan->module->segments.at[first + i - 1]);
+    if (segments && work_per_byte && (plan->opening = NEW(&plan->arena, struct route, 1))) {
+        plan->opening->segment = store_invariants(plan, segments, count, work_per_byte);
+        plan->opening->runs = 1 / (double)passes_of(planner, plan->block);
+        PUSH(&plan->arena, plan->routes, plan->opening);
+    }
+    plan->segments = NEW(&plan->arena, struct segment_plan, plan->module->segments.count);
+    plan->variable_places = NEW(&plan->arena, int, plan->module->variables.count);
+    TRY(arena_status(&plan->arena));
+    place_variables(plan);
+    for (int i = 0; i < count; i++) add_routes(planner, segments[i]);
+    return arena_status(&plan->arena);
+}
+
+static gstep_status fill_plan(struct plan *plan, const struct plan_request *request, struct decisions decisions) {
     plan->cells = 1;
     for (int axis = 0; axis < AXES; axis++) {
         plan->sizes[axis] = request->settings.extents[axis];
         plan->cells *= plan->sizes[axis];
-        padded_cells *= (double)max_i64(plan->sizes[axis], 1);
     }
-    plan->wide = 4 * padded_cells + 0x1p25 >= 0x1p31; // Stored temporaries can be that much larger than the grid.
-    plan->segments = NEW(&plan->arena, struct segment_plan, module->segments.count);
-    plan->variable_places = NEW(&plan->arena, int, module->variables.count);
-    TRY(arena_status(&plan->arena));
-    place_variables(plan);
+    plan->pitch = plan->sizes[AXIS_X];
+    plan->wide = needs_wide_indices(plan);
+    plan->aligns_rows =
+        has_ragged_rows(plan) && (decisions.aligns_rows || request->forced.schedule == SCHEDULE_RESIDENT);
 
     struct evaluator evaluator = {.settings = request->settings, .walk.arena = &plan->arena};
     struct planner planner = {.plan = plan, .request = request, .evaluator = &evaluator};
-    for (int number = plan->block->first_segment; number <= plan->block->last_segment; number++)
-        add_routes(&planner, narrow_indices(plan, request->settings.extents, module->segments.at[number - 1]));
-    TRY(arena_status(&plan->arena));
-    plan->run = cells_per_run(plan);
+    TRY(lay_out_routes(&planner, decisions.work_per_byte));
+    plan->run = decisions.run ? decisions.run : cells_per_run(plan);
     survey(&planner);
     if (request->forced.schedule == SCHEDULE_RESIDENT && plan->cells) {
         plan->obstacle = plan_resident(
@@ -206,23 +246,25 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
             PUSH(&plan->arena, plan->passes, *pass);
         }
     }
+    if (plan->aligns_rows && !graph_failed(&plan->graph)) align_rows(plan);
+    plan->wide = needs_wide_indices(plan);
     plan->is_direct = request->is_single_step && !graph_failed(&plan->graph) && needs_no_control(plan);
     if (!graph_failed(&plan->graph)) plan_launch(plan, request->spill_retries);
 
     return check_limits(plan, request);
 }
 
-gstep_status plan_as_asked(const struct plan_request *request, const struct blocking *summing, struct plan **out) {
+gstep_status plan_as_asked(const struct plan_request *request, struct decisions decisions, struct plan **out) {
     struct plan *plan = *out = calloc(1, sizeof *plan);
     if (!plan) return OUT_OF_MEMORY();
     plan->graph = (struct graph){.arena = &plan->arena, .parent = &request->module->graph, .limit = MOST_PLAN_NODES};
     plan->module = request->module;
     plan->block = request->block;
     plan->target = *request->target;
-    struct blocking *own = summing ? NEW(&plan->arena, struct blocking, 1) : NULL;
-    if (own) *own = *summing, own->chain = NULL;
+    struct blocking *own = decisions.summing ? NEW(&plan->arena, struct blocking, 1) : NULL;
+    if (own) *own = *decisions.summing, own->chain = NULL;
     plan->summing = own;
-    gstep_status status = fill_plan(plan, request);
+    gstep_status status = fill_plan(plan, request, decisions);
     if (status) {
         plan_free(plan);
         *out = NULL;

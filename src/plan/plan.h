@@ -87,8 +87,9 @@ int64_t tile_count(const struct blocking *blocking);
 
 struct slot {
     gstep_type type;
-    int shape;    // SHAPE_...
-    int variable; // Whose value it holds between segments; -1 for scratch.
+    int shape;                      // SHAPE_...
+    int variable;                   // Whose value it holds between segments; -1 for scratch.
+    const struct variable *callers; // If it is given, the slot starts and ends with the caller's array for that.
 
     bool is_resident;
     int parked_at; // The words per cell that lie before it in shared memory; -1 if it is in registers.
@@ -110,11 +111,18 @@ struct input {
 };
 
 enum pass_kind {
-    PASS_CELLS,  // Every cell of the grid, each on its own.
-    PASS_PADDED, // Likewise, with a margin: temporaries that are too dear to work out again for each shift.
-    PASS_ALONG,  // One reduction along some axes.
-    PASS_PROBE,  // No work: the control code has read cells, and nothing may overwrite them until all blocks have.
-    PASS_BLOCKED // Several steps.
+    PASS_CELLS,    // Every cell of the grid, each on its own.
+    PASS_PADDED,   // Likewise, with a margin: temporaries that are too dear to work out again for each shift.
+    PASS_ALONG,    // One reduction along some axes.
+    PASS_PROBE,    // No work: the control code has read cells, and nothing may overwrite them until all blocks have.
+    PASS_BLOCKED,  // Several steps.
+    PASS_COPY_IN,  // To aligned rows,
+    PASS_COPY_OUT, // back from them,
+    PASS_GHOSTS    // and into the gaps between them.
+};
+
+struct move {
+    int to, from;
 };
 
 struct pass {
@@ -129,6 +137,8 @@ struct pass {
     struct reach reach; // Of its reads.
     struct blocking *blocking;
     const struct blocking *tiled; // The tiles that it walks; of a plain pass, only to give its sums their order.
+    LIST(struct move) copies;     // Between slots.
+    struct pass *ghosts;          // Runs just before this one, if it is given.
 
     int64_t tasks;
     int workers;
@@ -136,9 +146,7 @@ struct pass {
     double seconds; // Estimated.
 };
 
-struct move {
-    int to, from;
-};
+static inline bool pass_copies(const struct pass *pass) { return pass->kind >= PASS_COPY_IN; }
 
 // One way to run a segment.
 struct route {
@@ -175,6 +183,7 @@ struct plan_request {
     int64_t steps;
     struct shape forced;
     bool is_single_step; // No run of it will have more, so it may need no control code.
+    bool is_frugal;      // Memory is short, so it may have no arrays that only make it faster.
     int spill_retries;   // Each lowers the number of registers that schedules count on.
 };
 
@@ -185,6 +194,8 @@ struct plan {
     const struct loop *block;
     struct target target;
     int64_t sizes[AXES], cells;
+    bool aligns_rows;
+    int64_t pitch;    // Cells from one row to the next, except in the caller's arrays.
     double footprint; // Bytes, roughly, of the fields and their second copies.
     bool is_direct;   // One pass on the caller's arrays, with no state: a launch needs only the arguments.
     bool is_brief;    // The run is so short that compiling quickly matters more than the last of its speed.
@@ -192,6 +203,8 @@ struct plan {
 
     struct segment_plan *segments; // By number - 1.
     LIST(struct route *) routes;
+    struct route *opening;           // Stores the invariants before the first step. It may be NULL,
+    struct pass *copy_in, *copy_out; // and so may these, which come before and after all else.
     LIST(struct pass *) passes;
     LIST(struct slot) slots;
     int *variable_places; // An array's slot, or a scalar's state word.
@@ -207,7 +220,7 @@ struct plan {
     int buffer_argument, record_argument; // Arguments: the buffers; how many rows each record had before its buffer.
     int buffer_count;                     // The slots' buffers, then the records', then the partial results'.
     int64_t partials;                     // Words for each reduction of a pass.
-    int partials_argument, most_reductions, record_count;
+    int pitch_argument, partials_argument, most_reductions, record_count;
     bool control_reads_results; // So it cannot run before the pass has ended everywhere.
 
     int run;                        // Cells that a thread or a vector takes at once.

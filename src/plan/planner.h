@@ -5,8 +5,18 @@
 
 /* plan.c */
 
-// Resident only if that is forced. Of `summing`, which may be NULL, only the shape and the tiles are kept.
-gstep_status plan_as_asked(const struct plan_request *request, const struct blocking *summing, struct plan **out);
+// What other plans for the same request have settled.
+struct decisions {
+    const struct blocking *summing; // As in the plan, which keeps only its shape and its tiles.
+    int run;                        // 0 if it is open.
+    bool aligns_rows;
+    int work_per_byte; // If it is not 0, invariants are stored, and this is the cost of reading them.
+};
+
+// Resident only if that is forced.
+gstep_status plan_as_asked(const struct plan_request *request, struct decisions decisions, struct plan **out);
+// With each value that is in the map replaced.
+const struct segment *rewritten_segment(struct plan *plan, const struct segment *segment, const struct map *rewritten);
 struct pass *add_pass(struct plan *plan, struct route *route, enum pass_kind kind); // NULL if memory ran out.
 void add_input(struct plan *plan, struct pass *pass, const struct node *node, bool elsewhere);
 void route_walk(const struct route *route, struct walk *walk); // Adds all that the route computes.
@@ -16,6 +26,32 @@ bool is_read_only(const struct plan *plan, const struct node *array);
 static inline bool is_float_sum(const struct node *node) {
     return node->op == OP_REDUCE && !is_cellwise(node) && node->index == OP_ADD && is_float(node->type);
 }
+
+// A float sum would get another order than in the plain schedule, and OpenCL 1.2 has no shuffles.
+static inline bool can_fold_in_chain(const struct plan *plan, const struct node *node) {
+    bool is_along_rows = is_fold(node) && node->axes == (plan->module->rank == 3 ? 1 << AXIS_Y : 0) + (1 << AXIS_Z);
+    return is_along_rows && !(node->index == OP_ADD && is_float(node->type)) && plan->target.family != FAMILY_OPENCL;
+}
+
+static inline bool reads_written_position(const struct segment *segment, const struct node *node) {
+    return node->op == OP_ELEMENT &&
+           (node->args[0]->op != OP_LOAD || segment_assignment(segment, node->args[0]->index));
+}
+
+/* aligned_rows.c */
+
+enum { WIDEST_GRAIN = 4 };
+
+bool has_ragged_rows(const struct plan *plan);
+bool gains_from_aligning(struct plan *plan, int64_t steps);
+void align_rows(struct plan *plan); // Finds the pitch, and adds the passes that copy.
+
+/* invariants.c */
+
+node_list find_invariants(struct plan *plan, const struct segment *segment, int work_per_byte); // Those to store.
+// Gives the plan's module a field for each, and has the segments read those. Returns the segment that writes them.
+const struct segment *store_invariants(struct plan *plan, const struct segment **segments, int count,
+                                       int work_per_byte);
 
 /* narrow.c */
 
@@ -167,6 +203,7 @@ bool plan_team(const struct problem *problem, struct blocking *blocking, int str
 void finish_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
 // Tiles all axes but the streamed one. False if the halos leave nothing, or shared memory runs out.
 bool tile_team(const struct problem *problem, struct blocking *blocking, int stream_axis);
+void hold_whole_rows(const struct chain *chain, struct shape_search *search); // Offers wider patches, if it must.
 const char *why_no_team(const struct problem *problem);
 // How many blocks fit on a multiprocessor if each thread needs this many registers.
 int blocks_that_fit(const struct problem *problem, const struct blocking *blocking, int registers);

@@ -21,7 +21,8 @@ static const char *find_obstacle(struct plan *plan, const struct route *route) {
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
     route_walk(route, &walk);
     EACH(node, walk.order) {
-        if ((*node)->op == OP_REDUCE && is_cellwise(*node)) return "it reduces along axes";
+        if (is_fold(*node) && !can_fold_in_chain(plan, *node))
+            return "it sums floats along an axis, or reduces along another than the last";
         if ((*node)->op == OP_ELEMENT && !is_read_only(plan, (*node)->args[0]))
             return "it reads a position in a field that it writes";
     }
@@ -45,6 +46,7 @@ static const char *add_route(struct residence *r, struct route *route) {
     if (!r->busiest || busyness(pass) > busyness(r->busiest)) r->busiest = pass;
     reach_include(&r->envelope.reach, &chain->reach, here);
     reach_include(&r->envelope.margin, &chain->margin, here);
+    r->envelope.folds_rows |= chain->folds_rows;
     r->work += chain->edge_work;
     EACH(level, chain->levels) {
         EACH(sink, level->sinks) r->sums_floats |= sink->reduction && is_float_sum(sink->reduction);
@@ -201,6 +203,7 @@ static void search(const struct residence *r, struct blocking *best) {
         search.choices[AXES + AXIS_Z] = search.choices[AXES + AXIS_Y] = CHOICES(2, 4, 6, 8);
         search.choices[AXES + AXIS_X] = CHOICES(4, 8, 16, 32);
     }
+    hold_whole_rows(r->problem.chain, &search);
     for (struct shape shape = {SCHEDULE_RESIDENT}; next_shape(&r->problem, &search, &shape);) try_shape(r, shape, best);
 }
 

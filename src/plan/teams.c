@@ -8,8 +8,8 @@ enum { WARP_TEAMS_PER_BLOCK = 4, MOST_REGISTERS = 255, MOST_OVERFILLING = 5, SHA
 
 // The widest load that starts on its own alignment in every row.
 static int grain_of(const struct problem *problem, int patch) {
-    int grain = 4;
-    while (patch % grain || problem->plan->sizes[AXIS_X] % grain) grain /= 2;
+    int grain = WIDEST_GRAIN;
+    while (patch % grain || (!problem->plan->aligns_rows && problem->plan->sizes[AXIS_X] % grain)) grain /= 2;
     return grain == 2 && patch % 4 == 0 && problem->plan->module->rank == 1 ? 1 : grain;
 }
 
@@ -119,6 +119,13 @@ static void plan_axis(const struct problem *problem, struct blocking *blocking, 
 static void plan_level(const struct problem *problem, struct blocking *blocking, int stream_axis, int level,
                        struct team_cost *cost) {
     struct round_cost rounds[AXES] = {0};
+    const int *patch = blocking->shape.patch;
+    EACH(result, problem->chain->levels.at[level].results) {
+        if (!problem->chain->values.at[*result].fold) continue;
+        double swaps = log2(blocking->shape.team[AXIS_X]);
+        cost->instructions += 2 * volume(patch) + 2 * swaps * patch[AXIS_Z] * patch[AXIS_Y];
+        cost->latency += 30 * swaps;
+    }
     cost->redone_levels += problem->chain->levels.at[level].may_be_redone;
     for (int axis = 0; axis < AXES; axis++)
         if (axis != stream_axis && blocking->shape.team[axis] > 1)
@@ -150,7 +157,8 @@ bool plan_team(const struct problem *problem, struct blocking *blocking, int str
     blocking->team_size = size;
     blocking->threads = !is_warp ? size : problem->threads ? problem->threads : WARP_TEAMS_PER_BLOCK * WARP;
     if (size % WARP || blocking->threads > target->block_threads ||
-        (problem->threads && blocking->threads != problem->threads))
+        (problem->threads && blocking->threads != problem->threads) ||
+        (problem->chain->folds_rows && WARP % shape->team[AXIS_X]))
         return false;
     blocking->grain = grain_of(problem, shape->patch[AXIS_X]);
     blocking->round_bytes = blocking->early_bytes = 0;
@@ -188,7 +196,13 @@ int blocks_that_fit(const struct problem *problem, const struct blocking *blocki
                         is_forced);
 }
 
+void hold_whole_rows(const struct chain *chain, struct shape_search *search) {
+    if (chain->folds_rows) search->choices[AXIS_X] = CHOICES(1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40);
+}
+
 const char *why_no_team(const struct problem *problem) {
+    if (problem->chain->folds_rows)
+        return "a row that it reduces must fit in the registers of one warp, halos included";
     if (!problem->forced.team[AXIS_X]) return "no tile that fits in a block's registers is wider than its halo";
     return "its tile must be wider than its halo, and its team whole warps whose cells fit in a block; with a "
            "reduction or several loops, 256 threads or one CUDA warp";

@@ -44,8 +44,10 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     double rounds = (double)ceil_div(each, blocking->blocks_per_processor),
            warps = (double)each * blocking->threads / WARP;
     double compute = blocking->shape.depth * tile_step_cycles(blocking, cost, warps, rounds) / target->hertz;
-    double memory = memory_seconds(problem->plan, traffic_bytes(problem, blocking)) *
-                    (blocking->grain == 1 && blocking->shape.patch[AXIS_X] > 1 ? 1.4 : 1);
+    double memory =
+        memory_seconds(problem->plan, traffic_bytes(problem, blocking)) * (blocking->grain > 1                 ? 1
+                                                                           : blocking->shape.patch[AXIS_X] > 1 ? 1.4
+                                                                                                               : 1.2);
     bool overlaps = rounds > 1 && blocking->blocks_per_processor > 1;
     return (blocks > 1 ? GRID_BARRIER_SECONDS : 0) + rounds * 0.7e-6 +
            (overlaps ? fmax(compute, memory) + 0.5 * fmin(compute, memory) : compute + memory);
@@ -85,6 +87,7 @@ const char *choose_tiles(const struct problem *problem, struct blocking *best) {
         choices[AXES + AXIS_Z] = choices[AXES + AXIS_Y] = CHOICES(2, 4, 8);
         choices[AXES + AXIS_X] = CHOICES(4, 8, 16);
     }
+    hold_whole_rows(problem->chain, &search);
     for (struct shape shape = {SCHEDULE_TILES}; next_shape(problem, &search, &shape);) try_shape(problem, shape, best);
     if (!best->chain) return why_no_team(problem);
     finish_team(problem, best, -1);

@@ -64,7 +64,7 @@ bool tile_by_extent(const struct problem *problem, struct blocking *blocking, in
     struct overhang overhang = overhang_of(problem, blocking, axis, grain);
     int64_t covered = problem->plan->sizes[axis] + overhang.margin[LOW] + overhang.margin[HIGH];
     int64_t stride = extent - overhang.halo[LOW] - overhang.halo[HIGH];
-    if (covered > extent && stride <= 0) return false;
+    if (covered > extent && (stride <= 0 || (axis == AXIS_X && problem->chain->folds_rows))) return false;
     int64_t count = covered <= extent ? 1 : 1 + ceil_div(covered - extent, stride);
     blocking->tilings[axis] = (struct tiling){count, -overhang.margin[LOW], stride, extent, overhang.halo[LOW]};
     return true;

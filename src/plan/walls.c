@@ -74,7 +74,7 @@ struct placement {
 
 static void place_node(const struct chain_request *request, struct chain *chain, const struct node *node,
                        struct placement *placement) {
-    if (is_field_value(node)) {
+    if (has_rules(node)) {
         const struct variable *field = variable_of(request->module, node);
         for (int axis = 0; axis < AXES; axis++) {
             if (!is_mirrored(field, axis)) continue;
@@ -89,22 +89,36 @@ static void place_node(const struct chain_request *request, struct chain *chain,
         reach_include(&chain->growth, &placement->cone, here);
 }
 
+static const struct node *converted(struct graph *graph, gstep_type type, const struct node *node) {
+    return graph_add(graph, (struct node){.op = OP_CONVERT, .type = type, .args = {node}});
+}
+
+// The fold overwrites its cells, so it gets a copy of its own. Like a shift it is only read, and is never a result.
+static const struct node *folded_in_place(struct graph *graph, struct node fold) {
+    const struct node *cells = converted(graph, fold.type, fold.args[0]);
+    fold.args[0] = graph_add(
+        graph,
+        (struct node){.op = OP_VERSION, .type = fold.type, .index = -1, .value.as_i32 = fold.index, .args = {cells}});
+    return converted(graph, fold.type, graph_add(graph, fold));
+}
+
 static const struct node *rewrite(const struct chain_request *request, const struct node *node,
                                   const struct reach *readers, const struct map *rewritten) {
     struct node changed = *node;
     EACH_ARG(arg, node) {
         if (!is_neighbourly(node, arg)) continue;
         const struct node *cells = map_pointer(rewritten, *arg);
-        if (is_field_value(*arg))
+        if (has_rules(*arg))
             cells = read_at(&(struct read){request, variable_of(request->module, *arg), cells, readers}, AXIS_X,
                             node->offset);
         else
             cells = node_shift(request->graph, cells, node->offset);
-        if (node->op == OP_SHIFT || (node->op == OP_VERSION && is_field_value(cells) && !request->copy_renamings))
+        if (node->op == OP_SHIFT ||
+            (node->op == OP_VERSION && has_rules(node) && has_rules(cells) && !request->copy_renamings))
             return cells;
         changed.args[arg - node->args] = cells;
     }
-    return graph_add(request->graph, changed);
+    return is_fold(node) ? folded_in_place(request->graph, changed) : graph_add(request->graph, changed);
 }
 
 const char *remove_rules(const struct chain_request *request, const node_list *roots, struct chain *chain,
@@ -120,7 +134,7 @@ const char *remove_rules(const struct chain_request *request, const node_list *r
     for (int i = walk.order.count - 1; i >= 0; i--) {
         const struct node *node = walk.order.at[i];
         if (!placements[i].cone.reached) continue;
-        for (int axis = 0; axis < AXES && is_field_value(node); axis++) {
+        for (int axis = 0; axis < AXES && has_rules(node); axis++) {
             bool is_shifted = placements[i].outside.low[axis] || placements[i].outside.high[axis];
             if (is_shifted && wraps_alone(request->module, variable_of(request->module, node)->sides[axis], axis))
                 return "only some of its links are periodic";

@@ -9,9 +9,15 @@ bool is_slow_division(const struct node *node) {
     return !is_constant(divisor) || fabs(frexp(word_float(divisor->type, divisor->value), &(int){0})) != 0.5;
 }
 
+// One that does more than clamp.
+static bool is_far_fold(const struct node *node) {
+    const int far_rules = 1 << RULE_PERIODIC | 1 << RULE_SYMMETRIC | 1 << RULE_REFLECT;
+    return node->op == OP_FOLD && (1 << node->rules[LOW] | 1 << node->rules[HIGH]) & far_rules;
+}
+
 bool has_quick_form(const struct target *target, const struct node *node) {
     if (target->family != FAMILY_CUDA || !is_cellwise(node)) return false;
-    return node->op == OP_FOLD || (is_slow_division(node) && node->type == GSTEP_F64 && !is_cellwise(node->args[1]));
+    return is_far_fold(node) || (is_slow_division(node) && node->type == GSTEP_F64 && !is_cellwise(node->args[1]));
 }
 
 bool may_be_redone(const struct target *target, const struct walk *body) {
@@ -32,8 +38,8 @@ int node_work(const struct node *node) {
     case OP_ABS: return !is_float(node->type);
     case OP_DIVIDE: return is_float(node->type) && !is_slow_division(node) ? width : 8 * width;
     case OP_SQRT: return 8 * width;
-    case OP_ELEMENT:
-    case OP_FOLD: return 8;
+    case OP_ELEMENT: return 8;
+    case OP_FOLD: return is_far_fold(node) ? 8 : 2;
     case OP_REMAINDER: return 16 * width;
     case OP_DRAW: return 60;
     default: return op_is_maths(node->op) ? 20 * width : width;

@@ -16,13 +16,11 @@ static gstep_status allocate_buffers(gstep_simulation *simulation, struct execut
     TRY(arena_status(arena));
     for (int i = 0; i < plan->slots.count; i++) {
         const struct slot *slot = &plan->slots.at[i];
-        const struct variable *variable = slot->variable < 0 ? NULL : &plan->module->variables.at[slot->variable];
-        bool is_callers = variable && variable->symbol >= 0;
-        if (!is_callers)
+        if (!slot->callers)
             TRY(allocation_reserve(&executable->allocations[i], simulation->device,
                                    (size_t)plan_slot_bytes(plan, slot)));
-        executable->buffers[i] =
-            is_callers ? variable_buffer(simulation, variable) : (struct buffer){executable->allocations[i].memory, 0};
+        executable->buffers[i] = slot->callers ? variable_buffer(simulation, slot->callers)
+                                               : (struct buffer){executable->allocations[i].memory, 0};
     }
     struct allocation *partials = &executable->allocations[plan_partials_buffer(plan)];
     TRY(allocation_reserve(partials, simulation->device,
@@ -32,21 +30,32 @@ static gstep_status allocate_buffers(gstep_simulation *simulation, struct execut
     return allocation_reserve(&executable->workspace, simulation->device, workspace_bytes(plan));
 }
 
+static gstep_status compile_anew(gstep_simulation *simulation, struct executable *executable,
+                                 struct plan_request request) {
+    executable_free(executable);
+    executable->forced = request.forced;
+    TRY(compilation_create(simulation->device, request, LOADED, &executable->own));
+    executable->compilation = &executable->own;
+    executable->length_class = length_class(request.steps);
+    return GSTEP_OK;
+}
+
 gstep_status executable_prepare(gstep_simulation *simulation, struct executable *executable, const struct loop *block,
                                 int64_t steps, struct shape forced) {
     bool is_shared = executable->compilation != &executable->own;
     bool is_suited = executable->compilation && executable->length_class == length_class(steps) &&
                      (is_shared || memcmp(&executable->forced, &forced, sizeof forced) == 0);
     if (is_suited && executable->workspace.memory) return GSTEP_OK;
-    if (!is_suited) {
-        executable_free(executable);
-        struct plan_request request = simulation_request(simulation, block, steps);
-        executable->forced = request.forced = forced;
-        TRY(compilation_create(simulation->device, request, LOADED, &executable->own));
-        executable->compilation = &executable->own;
-        executable->length_class = length_class(steps);
-    }
+    struct plan_request request = simulation_request(simulation, block, steps);
+    request.forced = forced;
+    if (!is_suited) TRY(compile_anew(simulation, executable, request));
     gstep_status status = allocate_buffers(simulation, executable);
+    const struct plan *plan = executable->compilation->plan;
+    if (status == GSTEP_ERROR_MEMORY && (plan->copy_in || plan->opening)) {
+        request.is_frugal = true;
+        TRY(compile_anew(simulation, executable, request));
+        status = allocate_buffers(simulation, executable);
+    }
     if (status) executable_free(executable);
     return status;
 }
@@ -116,10 +125,7 @@ static gstep_status run_until(gstep_simulation *simulation, struct executable *e
     return GSTEP_OK;
 }
 
-static bool is_callers_field(const struct plan *plan, int slot) {
-    int variable = plan->slots.at[slot].variable;
-    return variable >= 0 && plan->module->variables.at[variable].symbol >= 0;
-}
+static bool is_callers_field(const struct plan *plan, int slot) { return plan->slots.at[slot].callers; }
 
 static int holder_of(const struct plan *plan, const word *held, int buffer) {
     int slot = 0;

@@ -1,0 +1,86 @@
+"""What the planner prepares for a run of many steps: aligned rows, stored invariants, and reductions inside tiles."""
+
+import numpy as np
+import pytest
+
+from harness import capi
+
+from .support import assert_same_bits, blocked_schedules, simulate
+
+WALLS = """
+field u, v: f32[y: periodic, x: {rule}]
+field untouched, rate: f32[y, x]
+field alive: u8[y, x]
+step:
+    u, v = 0.2*(u[0, -2] + u[1, 1] + u[-1, 0]) + rate*v[0, 1], u
+    alive = u8(alive + (u > v))
+    record peak = max(v) every 7
+    record mass = sum(u, y) every 9
+"""
+
+INVARIANTS = """
+param width = 7.0
+field u: f32[y: periodic, x: edge]
+field depth: f32[y, x]
+table gain: f32[k] periodic
+step:
+    let fade = sqrt(depth + real(x)/width)/(1 + real(y)/width) + 1/(2 + depth)
+    u = 0.25*(u[0, -1] + u[1, 0])*fade + 0.01*gain(x*y//i64(1 + 5*fade))
+    u -= 0.01*(sqrt(real(x + 2))/sqrt(width + real(y))/width)[0, 1]
+"""
+
+FOLDS = """
+field u: f32[y: periodic, x: {rule}]
+field n: i32[y, x]
+step:
+    u = (u[0, -1] + 0.5*u[0, 1] - min(u, x))/(1 + max(abs(u)[:, 1:], x)[1, 0])
+    n = n//2 + i32(sum(n + (u > 0.3), x) % 7) + any(u > 0.9, x)
+"""
+
+
+def random_inputs(names, shape):
+    rng = np.random.default_rng(0)
+    return {name: rng.random(shape, "float32") for name in names.split()}
+
+
+def compare(source, device, inputs, steps, schedule):
+    """Returns the plan."""
+    expected = simulate(source, "reference", steps, inputs).results()
+    got = simulate(source, device, steps, inputs, schedule=schedule).results()
+    for name in expected:
+        if name == "mass":
+            np.testing.assert_allclose(got[name], expected[name], rtol=1e-12)
+        else:
+            assert_same_bits(got[name], expected[name], f"{schedule}: {name}")
+    return capi.Program(source).explain(device, steps, shape=inputs["u"].shape, schedule=schedule)["plan"]
+
+
+@pytest.mark.parametrize(("rule", "columns"), [("periodic", 133), ("symmetric", 70), ("constant(2)", 71)])
+def test_ragged_rows_are_aligned(rule, columns, gpu_device):
+    source = WALLS.format(rule=rule)
+    inputs = random_inputs("u v untouched rate", (19, columns))
+    for schedule in ["plain", "tiles:depth=2,patch=2x4,team=16x16", "stream:depth=2,patch=1x4"]:
+        assert "cells apart" in compare(source, gpu_device, inputs, 20, schedule)
+    assert "cells apart" not in compare(source, gpu_device, inputs, 2, "plain")
+
+
+def test_invariants_are_stored_and_follow_parameters(compiled_device):
+    device = compiled_device
+    inputs = random_inputs("u depth", (13, 37)) | random_inputs("gain", 11)
+    for schedule in ["plain", blocked_schedules(device, 2)[-1]]:
+        assert "makes an invariant" in compare(INVARIANTS, device, inputs, 12, schedule)
+    results = []
+    for name in (device, "reference"):
+        simulation = simulate(INVARIANTS, name, 12, inputs, schedule="plain")
+        simulation["width"] = 3.0
+        simulation.run(12)
+        results.append(simulation["u"])
+    assert_same_bits(*results)
+
+
+@pytest.mark.parametrize("rule", ["periodic", "reflect"])
+def test_rows_are_reduced_inside_tiles(rule, fast_device):
+    device, source = fast_device, FOLDS.format(rule=rule)
+    inputs = random_inputs("u", (45, 37))
+    for schedule in blocked_schedules(device, 2) + ["resident"] * device.startswith("cuda"):
+        assert f"{schedule}:depth=3" in compare(source, device, inputs, 7, f"{schedule}:depth=3")
