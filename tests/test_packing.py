@@ -1,4 +1,4 @@
-"""Steps on small whole numbers, which a GPU's stream takes two cells at a time."""
+"""Steps on small whole numbers, which a stream or a wavefront takes two cells at a time."""
 
 import numpy as np
 import pytest
@@ -27,14 +27,15 @@ step:
 
 @pytest.mark.parametrize("shape", [(21, 300), (9, 131)])
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_packed_cells_equal_the_reference(name, shape, gpu_device):
+def test_packed_cells_equal_the_reference(name, shape, compiled_device):
     rng, program = np.random.default_rng(1), capi.Program(PROGRAMS[name])
     inputs = {"c": rng.integers(0, 256, shape, "uint8"), "d": rng.random(shape) < 0.5}
     inputs = {name: values for name, values in inputs.items() if name in program.symbols}
-    schedule = "stream:depth=3,patch=1x4,team=2x32"
-    assert "pair of cells" in program.explain(gpu_device, 7, shape=shape, schedule=schedule)["plan"]
+    on_cpu = compiled_device == "cpu"
+    schedule = "wavefront:depth=3,patch=2x7,team=2x1" if on_cpu else "stream:depth=3,patch=1x4,team=2x32"
+    assert "pair of cells" in program.explain(compiled_device, 7, shape=shape, schedule=schedule)["plan"]
     expected = simulate(PROGRAMS[name], "reference", 7, inputs)
-    got = simulate(PROGRAMS[name], gpu_device, 7, inputs, schedule=schedule)
+    got = simulate(PROGRAMS[name], compiled_device, 7, inputs, schedule=schedule)
     for field in inputs:
         assert_same_bits(got[field], expected[field], field)
 

@@ -111,7 +111,7 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
                            e.on_cpu ? template_vector_runs : "",
                            e.on_cpu && plan->main ? template_rows : "",
                            plan->copy_in ? template_copy_rows : "",
-                           packs ? template_packed : "",
+                           !packs ? "" : e.on_cpu ? template_packed_rows : template_packed,
                            text_string(&e.out)};
     struct text whole = new_text(&e);
     emit_constants(&e, &whole);

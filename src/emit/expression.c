@@ -93,9 +93,9 @@ static struct spelling spell(enum op op, gstep_type type) {
     if (op == OP_POW || op == OP_ATAN2) return (struct spelling){"MATH_$T($name)($a, $b)", "BINARY_$T($name, $a, $b)"};
     if (op_is_maths(op)) return (struct spelling){"MATH_$T($name)($a)", "UNARY_$T($name, $a)"};
     if (type == GSTEP_U32 && (op == OP_LESS || op == OP_LESS_EQUAL || op == OP_EQUAL)) // Of a packed pair.
-        return (struct spelling){op == OP_LESS    ? "halves_lt($a, $b)"
-                                 : op == OP_EQUAL ? "halves_eq($a, $b)"
-                                                  : "halves_le($a, $b)"};
+        return op == OP_LESS    ? (struct spelling){"halves_lt($a, $b)", "halves_lt($a, $b)"}
+               : op == OP_EQUAL ? (struct spelling){"halves_eq($a, $b)", "halves_eq($a, $b)"}
+                                : (struct spelling){"halves_le($a, $b)", "halves_le($a, $b)"};
     if (op == OP_NOT && type == GSTEP_BOOL) return (struct spelling){"!$a", "~$a"};
     return any_type[op].scalar ? any_type[op] : is_float(type) ? floats[op] : integers[op];
 }

@@ -6,7 +6,7 @@ static void emit_level(struct emitter *e, const struct pass *pass, const struct 
     struct text parameters = new_text(e), body = new_text(e);
     struct scope scope = {e, &body, pass->route, INT32_MAX, " + k", {0}};
     if (level->may_be_redone) text_put(&parameters, ", const bool carefully, bool *fits");
-    if (chain->is_packed) text_put(&parameters, ", index_t twin_x");
+    if (chain->is_packed) text_put(&parameters, ", lane_index twin_x");
     EACH(read, level->reads) {
         const char *name = FORMAT(e, "in%d", (int)(read - level->reads.at));
         text_format(&parameters, ", %s %s", lane_type(e, read->node->type), name);

@@ -55,6 +55,7 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
     struct text slabs = new_text(e), results = new_text(e), compute = new_text(e), keep = new_text(e),
                 joins = new_text(e);
     text_format(&compute, "%s level%d_%d(CONTEXT, edge, k, zs[r], cell_y, xs[j + u]", each, w->pass->number, number);
+    if (w->chain->is_packed) text_put(&compute, ", xs[VECTORS + j + u]");
     EACH(read, level->reads) {
         int low = emit_read_slabs(w, level, read, &slabs),
             pitch = w->blocking->rings[chain_ring_of(w->chain, read->value)].pitch;
@@ -93,34 +94,31 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
 
 static void emit_copies(const struct wavefront *w, const struct chain_field *field, struct text *loads,
                         struct text *prefetches, struct text *stores) {
-    static const char load[] =
-        "EACH_ROW(front + $early, low, high) {\n"
-        "    v$T *cells = $loaded + row * $pitch;\n"
-        "    load_row_$T(cells, VECTORS, $from + source_row(CONTEXT, z, y), tile->first[X], SIZE(X), work);\n"
-        "    $join\n"
-        "}\n";
-    static const char store[] =
-        "EACH_ROW(front + $early - depth * LAG, tile->own_first, tile->own_end)\n"
-        "    store_row_$T($to + (z * SIZE(Y) + y) * SIZE(X), tile, $finished + row * $pitch, VECTORS, work);\n";
+    static const char load[] = "EACH_ROW(front + $early, low, high) {\n"
+                               "    v$T *cells = $loaded + row * $pitch;\n"
+                               "    LOAD_${kind}_ROW($T, cells, $from + source_row(CONTEXT, z, y))\n"
+                               "    $join\n"
+                               "}\n";
+    static const char store[] = "EACH_ROW(front + $early - depth * LAG, tile->own_first, tile->own_end)\n"
+                                "    STORE_${kind}_ROW($T, $to + (z * SIZE(Y) + y) * SIZE(X), $finished + row * $pitch)\n";
+    static const char prefetch[] = "FOR(part, 0, HALVES) prefetch_rows(CONTEXT, (const char *)$from, sizeof *$from, &tile[part],\n"
+                                   "    front + $early + WAVE, WAVE, low, high, VECTORS * RUN, k, depth);\n";
     struct emitter *e = w->e;
     const struct chain_value *input = &w->chain->values.at[field->input];
     const struct hole holes[] = {
         {"T", scalar_type(e, input->node->type)},
+        {"kind", w->chain->is_packed ? "PACKED" : "SINGLE"},
         {"early", number_text(e, field->after ? w->chain->lag - w->chain->values.at[field->output].lag : 0)},
         {"pitch", number_text(e, w->blocking->rings[field->output].pitch)},
         {"loaded", slab_text(w, field->output, "-1", "z")},
         {"finished", slab_text(w, field->output, "depth - 1", "z")},
         {"join", join_text(w, field->output, "cells")},
-        {"from", field_array(e, w->pass, input->node)},
+        {"from", field_array(e, w->pass, field->before)},
         {"to", field->after ? field_array(e, w->pass, field->after) : ""},
         {NULL, NULL},
     };
     if (input->is_read) text_fill(loads, load, holes);
-    if (input->is_read && w->blocking->prefetches)
-        text_fill(prefetches,
-                  "prefetch_rows(CONTEXT, (const char *)$from, sizeof($T), tile, front + $early + WAVE, WAVE, low, "
-                  "high, VECTORS * RUN, k, depth);\n",
-                  holes);
+    if (input->is_read && w->blocking->prefetches) text_fill(prefetches, prefetch, holes);
     if (field->after) text_fill(stores, store, holes);
 }
 
@@ -132,9 +130,9 @@ void emit_wavefront(struct emitter *e, const struct pass *pass) {
     const struct blocking *blocking = pass->blocking;
     const struct chain *chain = blocking->chain;
     const struct wavefront w = {e, pass, blocking, chain,
-                                FORMAT(e, "WAVE = %d, VECTORS = %d, JAM = %d, UNROLLED = %d, LAG = %d",
+                                FORMAT(e, "WAVE = %d, VECTORS = %d, JAM = %d, UNROLLED = %d, LAG = %d, HALVES = %d",
                                        blocking->shape.patch[AXIS_Z], blocking->shape.patch[AXIS_X], blocking->jam,
-                                       blocking->unroll, chain->lag)};
+                                       blocking->unroll, chain->lag, 1 + chain->is_packed)};
     struct text loads = new_text(e), prefetches = new_text(e), levels = new_text(e), stores = new_text(e);
     for (int level = 0; level < chain->levels.count; level++) {
         emit_wave(&w, &chain->levels.at[level]);

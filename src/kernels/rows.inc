@@ -95,6 +95,8 @@ enum { SHORT_ROW = RUN < 4 ? 1 : RUN * 3 / 8 };
 ROW_FUNCTIONS(b8, vi8) ROW_FUNCTIONS(u8, vi8)
 ROW_FUNCTIONS(i32, vi32) ROW_FUNCTIONS(u32, vi32) ROW_FUNCTIONS(f32, vi32)
 ROW_FUNCTIONS(i64, vi64) ROW_FUNCTIONS(f64, vi64)
+#define LOAD_SINGLE_ROW(T, row, source) load_row_##T(row, VECTORS, source, tile->first[X], SIZE(X), work);
+#define STORE_SINGLE_ROW(T, target, row) store_row_##T(target, tile, row, VECTORS, work);
 
 // Before a row's first vector come its last ones, moved up a lane; and likewise after its end.
 #define JOIN_ROW(S, row, vectors, before, after)                                                                       \

@@ -7,11 +7,8 @@ INLINE void pass$pass(PARAMETERS) {
     $arrays
     for (index_t number = BLOCK * teams + (teams > 1 ? WARP_UNIFORM(THREAD / TEAM_SIZE) : 0); number < (index_t)a[$argument + PASS_TASKS].as_i64;
          number += BLOCKS * teams) {
-        // Packed values hold a cell of the next tile too, if the row has one.
-        const index_t in_row = (index_t)a[$argument + PASS_TILINGS + X * TILING_WORDS + TILING_COUNT].as_i64, pairs = (in_row + 1) / 2;
-        const index_t lower = HALVES == 1 ? number : number / pairs * in_row + number % pairs * 2;
-        const struct tile tile = find_tile(CONTEXT, $argument, lower);
-        const struct tile twin = HALVES == 1 ? tile : find_tile(CONTEXT, $argument, lower + (number % pairs * 2 + 1 < in_row));
+        const struct tile tile = find_twin(CONTEXT, $argument, number, HALVES, 0);
+        const struct tile twin = HALVES == 1 ? tile : find_twin(CONTEXT, $argument, number, HALVES, 1);
         const index_t y = tile.first[Y] + member / TEAM_X * PATCH_Y, x = tile.first[X] + member % TEAM_X * PATCH_X;
         const index_t twin_x = HALVES == 1 ? x : x + twin.first[X] - tile.first[X];
         const index_t plane = SIZE(Y) * PITCH, end = tile.own_end[Z] + STEPS * LAG + LATEST_INPUT;

@@ -3,15 +3,19 @@ SEPARATE void pass$pass(const word *given, word *s, char *scratch, i64 task) {
     OWN_ARGUMENTS(given);
     enum { $shape };
     const int reach[2][3] = {$reach}, growth[2][3] = {$growth}, margin[3] = {$margin};
-    const struct tile whole = find_tile(CONTEXT, $argument, (index_t)task), *tile = &whole;
+    struct tile tile[HALVES];
+    FOR(part, 0, HALVES) tile[part] = find_twin(CONTEXT, $argument, (index_t)task, HALVES, part);
     const int depth = s[STATE_DEPTH].as_i32;
     lane_index *xs = (lane_index *)(scratch + $coordinates);
     char *work = scratch + $work;
     bool near_wall[VECTORS / UNROLLED] = {0};
-    if ($numbered) number_row(CONTEXT, xs, tile->first[X], VECTORS, 0, VECTORS);
-    if (!interior$pass(CONTEXT, X, tile->first[X], tile->end[X] - 1))
+    FOR(part, 0, HALVES) {
+        lane_index *own = xs + part * VECTORS;
+        if ($numbered) number_row(CONTEXT, own, tile[part].first[X], VECTORS, 0, VECTORS);
+        if (interior$pass(CONTEXT, X, tile[part].first[X], tile[part].end[X] - 1)) continue;
         for (int j = 0; j < VECTORS; j++)
-            for (int lane = 0; lane < RUN; lane++) near_wall[j / UNROLLED] |= !interior$pass(CONTEXT, X, xs[j][lane], xs[j][lane]);
+            for (int lane = 0; lane < RUN; lane++) near_wall[j / UNROLLED] |= !interior$pass(CONTEXT, X, own[j][lane], own[j][lane]);
+    }
 
 // The rows that matter when `left` steps are still to come after this one.
 #define FIND_ROWS(left)                                                                                                \

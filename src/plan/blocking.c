@@ -5,13 +5,13 @@
 
 static const struct {
     enum schedule schedule;
-    bool on_cpu;
+    bool on_cpu, can_pack;
     const char *(*choose)(const struct problem *problem, struct blocking *best);
 } schedules[] = {
-    {SCHEDULE_TILES, false, choose_tiles},
-    {SCHEDULE_STREAM, false, choose_stream},
-    {SCHEDULE_WAVEFRONT, true, choose_wavefront},
-    {SCHEDULE_PIPELINE, true, choose_pipeline},
+    {SCHEDULE_TILES, false, false, choose_tiles},
+    {SCHEDULE_STREAM, false, true, choose_stream},
+    {SCHEDULE_WAVEFRONT, true, true, choose_wavefront},
+    {SCHEDULE_PIPELINE, true, false, choose_pipeline},
 };
 
 // Why the whole grid must agree within the route, or NULL.
@@ -68,6 +68,13 @@ static void add_blocked_pass(struct plan *plan, struct route *route, const struc
     }
 }
 
+static bool has_only_bytes(const struct chain *chain) {
+    EACH(field, chain->fields) {
+        if (gstep_type_size(field->before->type) > 1) return false;
+    }
+    return true;
+}
+
 const char *build_route_chain(struct plan *plan, const struct route *route, bool packs, struct chain **out) {
     if (!(*out = NEW(&plan->arena, struct chain, 1))) return "memory ran out";
     // A chain that is too large must not use up the plan's own graph, which the plain schedule then needs.
@@ -101,11 +108,12 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
         const char *declined = schedules[i].choose(&problem, &found);
         if (declined && forced) obstacle = declined;
         if (!declined && found.seconds < best.seconds) best = found;
+        struct problem packed = problem;
+        found = (struct blocking){0};
+        if (schedules[i].can_pack && has_only_bytes(chain) && !build_route_chain(plan, route, true, &packed.chain) &&
+            !schedules[i].choose(&packed, &found) && (forced || found.seconds < best.seconds))
+            best = found;
     }
-    struct blocking packed = {0};
-    if (!on_cpu && (!forced || forced == SCHEDULE_STREAM) && !build_route_chain(plan, route, true, &problem.chain) &&
-        !choose_stream(&problem, &packed) && (forced || packed.seconds < best.seconds))
-        best = packed;
     if (!best.chain) return obstacle;
     add_blocked_pass(plan, route, &best, find_latches(plan, best.chain));
     return NULL;

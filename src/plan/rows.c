@@ -12,10 +12,10 @@ int64_t pipeline_row_bytes(const struct plan *plan, const struct blocking *block
     return round_up(vectors * plan_vector_bytes(plan, blocking->chain->values.at[field->input].node->type), 128) + 64;
 }
 
-// The row's coordinates, and then a row and a vector for transposing.
+// The coordinates of a row and its twin, and then a row and a vector for transposing.
 int64_t row_workspace_bytes(const struct plan *plan, const struct blocking *blocking) {
     int64_t vectors = blocking->shape.patch[AXIS_X];
-    return (2 * vectors + 1 + 2 * (int64_t)blocking->pad) * plan->target.vector_bytes;
+    return ((2 + blocking->chain->is_packed) * vectors + 1 + 2 * (int64_t)blocking->pad) * plan->target.vector_bytes;
 }
 
 bool tile_row(const struct problem *problem, struct blocking *blocking) {

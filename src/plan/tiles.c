@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { OTHER_REGISTERS = 36, MOST_UNROLLED_WORK = 6000 };
+enum { OTHER_REGISTERS = 36, MOST_UNROLLED_WORK = 6000, LONG_STEP_WORK = 60 };
 
 static int registers_needed(const struct chain *chain, const struct shape *shape, const struct team_cost *cost) {
     int words = 0, temporaries = 0;
@@ -27,14 +27,15 @@ double tile_step_cycles(const struct blocking *blocking, const struct team_cost 
     double instructions = cost->instructions + at_walls + 6;
     double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * cost->shared_cycles);
     double latency = cost->latency + 70.0 * cost->barriers + 60.0 * cost->redone_levels;
-    double waiting = rounds * (latency + fmax(instructions, 4.0 * chain->work));
+    // In a long step most instructions wait for the one before.
+    double waiting = rounds * (latency + fmax(instructions * (chain->work > LONG_STEP_WORK ? 3 : 1), 4.0 * chain->work));
     if (cost->barriers > 0 && rounds > 1) busy *= 1 + 0.015 * blocking->team_size / WARP; // Warps wait for the slowest.
     return fmax(busy, waiting) + 0.4 * fmin(busy, rounds * latency + warps * cost->shared_cycles);
 }
 
 int tile_unroll(const struct blocking *blocking) {
     int work = blocking->chain->work;
-    return work > 60 ? 1 : volume(blocking->shape.patch) * work < 100 ? 4 : 2;
+    return work > LONG_STEP_WORK ? 1 : volume(blocking->shape.patch) * work < 100 ? 4 : 2;
 }
 
 static double pass_seconds(const struct problem *problem, const struct blocking *blocking,

@@ -94,7 +94,7 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
                      (double)plan->sizes[axis]) /
                     2;
     }
-    computed *= (double)blocking->tilings[AXIS_X].count * vectors;
+    computed *= (double)strip_count(blocking) / (double)blocking->tilings[AXIS_Y].count * vectors;
     double compute =
         (computed * depth * cycles + tiled_cells(blocking) / plan->run * chain->fields.count * 12) / target->hertz;
     double short_rows = 1 + 512 / (vectors * target->vector_bytes);
