@@ -7,7 +7,7 @@ add_custom_command(OUTPUT bundle.c DEPENDS ${bundled} bundle.cmake VERBATIM
 
 # All but main(), so that the fuzz targets can link it too.
 file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources main.c)
+list(FILTER sources EXCLUDE REGEX "^(main.c$|mpi/)")
 add_library(command STATIC ${CMAKE_CURRENT_BINARY_DIR}/bundle.c)
 target_include_directories(command PUBLIC .)
 target_link_libraries(command PUBLIC gridstep_static Threads::Threads m)
@@ -67,6 +67,13 @@ target_link_libraries(cli command)
 
 include(GNUInstallDirs)
 install(TARGETS cli)
+if(TARGET mpi_objects)
+  file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
+  add_executable(cli_mpi ${mpi_sources})
+  set_target_properties(cli_mpi PROPERTIES OUTPUT_NAME gridstep-mpi RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_link_libraries(cli_mpi mpi_objects command)
+  install(TARGETS cli_mpi)
+endif()
 install(FILES gridstep.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completions/gridstep.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME gridstep)
 install(FILES completions/_gridstep DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)

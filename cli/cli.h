@@ -1,6 +1,6 @@
-// What the command's parts share. It uses the library only through its public header.
+// What the command's parts share. It uses the library only through its public headers.
 #pragma once
-#include "gridstep.h"
+#include "gridstep_ranks.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -27,6 +27,7 @@ extern atomic_int complaint_count;
 exit_status check(gstep_status status); // Reports the library's error, if there is one.
 // A line on the terminal that the next one, or any message, replaces. "" removes it.
 void show_status_line(const char *text);
+exit_status flush_output(exit_status status); // Passes that on, unless the output is lost.
 void print_json_string(const char *text);
 void print_json_report(const gstep_device *device, const gstep_report *report);
 // Adds to a string, and cuts what does not fit.
@@ -102,6 +103,7 @@ struct options {
     double checkpoint_seconds;
     char decimal_mark; // Of text tables; 0 if each file must show its own.
     gstep_options run;
+    gstep_division division;
     struct style style;
     bool has_seed, json, source, help;
 };

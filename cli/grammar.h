@@ -8,7 +8,8 @@ enum command_bit {
     COMMAND_EXPLAIN = 4,
     COMMAND_EXAMPLES = 8,
     COMMAND_DEVICES = 16,
-    COMMAND_SOAK = 32
+    COMMAND_SOAK = 32,
+    COMMAND_ON_RANKS = 64 // With COMMAND_RUN, in gridstep-mpi.
 };
 
 struct command {
@@ -45,6 +46,9 @@ enum option_id {
     OPTION_FLUSH,
     OPTION_SEED,
     OPTION_STOP_AT_NONFINITE,
+    OPTION_CUTS,
+    OPTION_HALO_STEPS,
+    OPTION_OVERLAP,
     OPTION_SOURCE,
     OPTION_REQUESTS,
     OPTION_SECONDS,
@@ -62,10 +66,10 @@ struct option_form {
 
 extern const struct option_form option_forms[OPTION_COUNT];
 
-// `arguments[0]` is the command's name. The caller calls options_free() even if this fails.
-exit_status parse_options(const struct command *command, int count, char **arguments, struct options *options);
-void options_free(struct options *options);
+// Reads the options, and then does the command or prints its help. `arguments[0]` is its name.
+exit_status perform_command(const struct command *command, int count, char **arguments);
 
+bool is_call_for_help(const char *word);
 void print_overview(FILE *stream);
 void print_help(const struct command *command);
 // Prints what the last of the words could become, one to a line.

@@ -1,7 +1,13 @@
 // `--help`
 #include "grammar.h"
 
+#include <string.h>
+
 enum { OPTION_COLUMNS = 30 };
+
+bool is_call_for_help(const char *word) {
+    return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+}
 
 void print_overview(FILE *stream) {
     fputs("Runs a program's time loop on a GPU or the CPU, many steps per trip to memory.\n"
@@ -23,7 +29,8 @@ void print_overview(FILE *stream) {
 }
 
 void print_help(const struct command *command) {
-    printf("gridstep %s: %s\n\nusage: gridstep %s %s%s[options]\n\n", command->name, command->purpose, command->name,
+    const char *start = command->bit & COMMAND_ON_RANKS ? "mpirun -n RANKS gridstep-mpi" : "gridstep";
+    printf("gridstep %s: %s\n\nusage: %s %s %s%s[options]\n\n", command->name, command->purpose, start, command->name,
            command->arguments, *command->arguments ? " " : "");
     for (int id = 0; id < OPTION_COUNT; id++) {
         const struct option_form *form = &option_forms[id];

@@ -84,16 +84,23 @@ gstep_type inputs_real(const struct inputs *inputs) {
     return GSTEP_F32;
 }
 
+// `array` is NULL if the field is spread.
 static exit_status fill(const struct input *input, gstep_array *array) {
-    gstep_layout layout = gstep_array_layout(array);
+    gstep_layout layout = array ? gstep_array_layout(array) : cluster->layout(input->symbol);
     int64_t chunk[FILL_ELEMENTS];
     for (size_t i = 0; i < FILL_ELEMENTS; i++)
         if (!element_write(layout.type, input->number, (char *)chunk + i * gstep_type_size(layout.type)))
             return REFUSE("`%s` is %s, which cannot hold %s", input->symbol->name, gstep_type_name(layout.type),
                           input->text);
+    if (!array) return cluster->fill(input->symbol, chunk);
     for (size_t first = 0, count = layout_count(&layout); first < count; first += FILL_ELEMENTS)
         TRY(check(gstep_array_write(array, first, smaller(count - first, FILL_ELEMENTS), chunk)));
     return EXIT_OK;
+}
+
+exit_status load_symbol(const gstep_symbol *symbol, struct source *source, const gstep_device *device,
+                        gstep_array *array) {
+    return is_spread(symbol) ? cluster->load(symbol, source) : source_load(source, device, array);
 }
 
 exit_status input_load(struct input *input, const gstep_device *device, gstep_simulation *simulation) {
@@ -103,9 +110,10 @@ exit_status input_load(struct input *input, const gstep_device *device, gstep_si
         return check(input->symbol->type == GSTEP_I64 && element_write(GSTEP_I64, input->number, &integer)
                          ? gstep_simulation_set_integer(simulation, name, integer)
                          : gstep_simulation_set(simulation, name, (double)input->number));
-    gstep_array *array;
-    TRY(check(gstep_simulation_array(simulation, name, &array)));
-    exit_status status = input->is_file ? source_load(&input->source, device, array) : fill(input, array);
+    gstep_array *array = NULL;
+    if (!is_spread(input->symbol)) TRY(check(gstep_simulation_array(simulation, name, &array)));
+    exit_status status =
+        input->is_file ? load_symbol(input->symbol, &input->source, device, array) : fill(input, array);
     gstep_array_release(array);
     source_close(&input->source);
     return status;

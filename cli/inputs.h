@@ -25,6 +25,9 @@ exit_status input_open(struct input *input, char decimal_mark);
 exit_status inputs_name(const gstep_program *program, struct words words, struct inputs *inputs);
 // f64 if any file for a `real` array holds f64 or text, so that no digits are lost.
 gstep_type inputs_real(const struct inputs *inputs);
+// Into its array, or to the ranks that it is spread over.
+exit_status load_symbol(const gstep_symbol *symbol, struct source *source, const gstep_device *device,
+                        gstep_array *array);
 // Gives the value to a simulation, in which a file's array has been bound, and closes the file.
 exit_status input_load(struct input *input, const gstep_device *device, gstep_simulation *simulation);
 void inputs_close(struct inputs *inputs);

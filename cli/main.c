@@ -12,13 +12,7 @@ static exit_status refuse_command(const char *name) {
 
 static exit_status perform(int count, char **arguments) {
     const struct command *command = find_command(*arguments);
-    if (!command) return refuse_command(*arguments);
-    struct options options;
-    exit_status status = parse_options(command, count, arguments, &options);
-    if (!status && options.help) print_help(command);
-    if (!status && !options.help) status = command->perform(&options);
-    options_free(&options);
-    return status;
+    return command ? perform_command(command, count, arguments) : refuse_command(*arguments);
 }
 
 static exit_status dispatch(int count, char **arguments) {
@@ -26,7 +20,7 @@ static exit_status dispatch(int count, char **arguments) {
         print_overview(stderr);
         return EXIT_BAD_INPUT;
     }
-    if (!strcmp(*arguments, "--help") || !strcmp(*arguments, "-h") || !strcmp(*arguments, "help")) {
+    if (is_call_for_help(*arguments)) {
         if (count > 1) return perform(2, (char *[]){arguments[1], "--help", NULL});
         print_overview(stdout);
     } else if (!strcmp(*arguments, "--version")) {
@@ -41,8 +35,7 @@ static exit_status dispatch(int count, char **arguments) {
 
 int main(int count, char **arguments) {
     signal(SIGXFSZ, SIG_IGN); // A file that may not grow is then an error, which removes its draft.
-    exit_status status = dispatch(count - 1, arguments + 1);
-    if ((fflush(stdout) || ferror(stdout)) && !status) status = FAIL("cannot write to the standard output");
+    exit_status status = flush_output(dispatch(count - 1, arguments + 1));
     die_if_interrupted();
     return (int)status;
 }

@@ -1,5 +1,5 @@
 // Errors, and text for other programs to read.
-#include "cli.h"
+#include "cluster.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -46,6 +46,10 @@ exit_status check(gstep_status status) {
     return status == GSTEP_ERROR_SOURCE || status == GSTEP_ERROR_ARGUMENT ? EXIT_BAD_INPUT : EXIT_FAILED_RUN;
 }
 
+exit_status flush_output(exit_status status) {
+    return (fflush(stdout) || ferror(stdout)) && !status ? FAIL("cannot write to the standard output") : status;
+}
+
 void print_json_string(const char *text) {
     putchar('"');
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
@@ -59,7 +63,9 @@ void print_json_string(const char *text) {
 
 void print_json_report(const gstep_device *device, const gstep_report *report) {
     printf("{\"steps\": %lld, \"stopped\": %s, \"device\": \"%s\", \"schedule\": \"%s\", \"depth\": %d, "
-           "\"compile_seconds\": %.6g, \"run_seconds\": %.6g}\n",
+           "\"compile_seconds\": %.6g, \"run_seconds\": %.6g",
            (long long)report->steps, report->stopped ? "true" : "false", gstep_device_id(device), report->schedule,
            report->depth, report->compile_seconds, report->run_seconds);
+    if (cluster) cluster->print_division(true);
+    puts("}");
 }

@@ -30,16 +30,36 @@ static exit_status parse_count(const char *option, uint64_t least, uint64_t most
                   (unsigned long long)most, optarg);
 }
 
-static exit_status parse_shape(gstep_options *run) {
+// Returns how many there are, or 0.
+static int read_sizes(uint64_t most, int64_t sizes[GSTEP_MAX_AXES]) {
     const char *rest = optarg;
-    for (run->axes = 0; run->axes < GSTEP_MAX_AXES; rest++) {
+    for (int axes = 0; axes < GSTEP_MAX_AXES; rest++) {
         uint64_t size;
-        if (!(rest = read_count(rest, INT64_MAX, &size))) break;
-        run->shape[run->axes++] = (int64_t)size;
-        if (!*rest) return EXIT_OK;
+        if (!(rest = read_count(rest, most, &size))) break;
+        sizes[axes++] = (int64_t)size;
+        if (!*rest) return axes;
         if (!strchr("xX,", *rest)) break;
     }
-    return REFUSE("--shape takes one to three sizes, such as 256x512, not `%s`", optarg);
+    return 0;
+}
+
+static exit_status parse_shape(gstep_options *run) {
+    run->axes = read_sizes(INT64_MAX, run->shape);
+    return run->axes ? EXIT_OK : REFUSE("--shape takes one to three sizes, such as 256x512, not `%s`", optarg);
+}
+
+static exit_status parse_cuts(gstep_division *division) {
+    int64_t cuts[GSTEP_MAX_AXES] = {0};
+    if (!read_sizes(INT32_MAX, cuts)) return REFUSE("--cuts takes one to three counts, such as 4x2, not `%s`", optarg);
+    for (int i = 0; i < GSTEP_MAX_AXES; i++) division->cuts[i] = (int)cuts[i];
+    return EXIT_OK;
+}
+
+static exit_status parse_overlap(gstep_overlap *overlap) {
+    *overlap = !strcasecmp(optarg, "on")    ? GSTEP_OVERLAP_ON
+               : !strcasecmp(optarg, "off") ? GSTEP_OVERLAP_OFF
+                                            : GSTEP_OVERLAP_AUTO;
+    return *overlap ? EXIT_OK : REFUSE("--overlap takes on or off, not `%s`", optarg);
 }
 
 static exit_status parse_amount(const char *option, uint64_t least, uint64_t most, int64_t *amount) {
@@ -70,16 +90,22 @@ static exit_status parse_range(struct style *style) {
 
 static exit_status apply_option(enum option_id id, struct options *options) {
     gstep_options *run = &options->run;
-    int64_t threads;
+    int64_t amount;
     switch (id) {
     case OPTION_STEPS: return parse_amount("--steps", 0, INT64_MAX / 2, &options->steps);
     case OPTION_EVERY: return parse_amount("--every", 1, INT64_MAX / 2, &options->every);
     case OPTION_REQUESTS: return parse_amount("--requests", 1, INT64_C(1) << 48, &options->requests);
     case OPTION_SECONDS: return parse_amount("--seconds", 1, INT32_MAX, &options->seconds);
     case OPTION_THREADS:
-        TRY(parse_amount("--threads", 1, 4096, &threads));
-        run->threads = (int)threads;
+        TRY(parse_amount("--threads", 1, 4096, &amount));
+        run->threads = (int)amount;
         break;
+    case OPTION_HALO_STEPS:
+        TRY(parse_amount("--halo-steps", 1, 1000000, &amount));
+        options->division.halo_steps = (int)amount;
+        break;
+    case OPTION_CUTS: return parse_cuts(&options->division);
+    case OPTION_OVERLAP: return parse_overlap(&options->division.overlap);
     case OPTION_SEED: options->has_seed = true; return parse_count("--seed", 0, UINT64_MAX, &run->seed);
     case OPTION_SHAPE: return parse_shape(run);
     case OPTION_CHECKPOINT_EVERY: return parse_interval(options);
@@ -143,7 +169,7 @@ static exit_status read_options(const struct command *command, int count, char *
     return EXIT_OK;
 }
 
-exit_status parse_options(const struct command *command, int count, char **arguments, struct options *options) {
+static exit_status parse_options(const struct command *command, int count, char **arguments, struct options *options) {
     *options = (struct options){.steps = -1,
                                 .outputs.at = calloc((size_t)count, sizeof(char *)),
                                 .links.at = calloc((size_t)count, sizeof(char *)),
@@ -168,8 +194,13 @@ exit_status parse_options(const struct command *command, int count, char **argum
     return EXIT_OK;
 }
 
-void options_free(struct options *options) {
-    free(options->outputs.at);
-    free(options->links.at);
-    free(options->devices.at);
+exit_status perform_command(const struct command *command, int count, char **arguments) {
+    struct options options;
+    exit_status status = parse_options(command, count, arguments, &options);
+    if (!status && options.help) print_help(command);
+    if (!status && !options.help) status = command->perform(&options);
+    free(options.outputs.at);
+    free(options.links.at);
+    free(options.devices.at);
+    return status;
 }

@@ -1,3 +1,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/gridstep-targets.cmake)
+if(mpi IN_LIST gridstep_FIND_COMPONENTS)
+  find_dependency(MPI COMPONENTS C)
+  include(${CMAKE_CURRENT_LIST_DIR}/gridstep-mpi-targets.cmake)
+endif()

@@ -41,3 +41,9 @@ foreach(kind npy npz csv png vti)
 endforeach()
 add_fuzz_target(checkpoint fuzz/checkpoint.c command data/checkpoint-*.npz)
 target_link_options(fuzz_checkpoint PRIVATE -Wl,--wrap=unzCloseCurrentFile)
+
+# pytest starts it on several ranks.
+if(TARGET gridstep_mpi)
+  add_executable(mpi_api mpi/api.c)
+  target_link_libraries(mpi_api gridstep_mpi)
+endif()

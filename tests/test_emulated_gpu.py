@@ -20,19 +20,22 @@ JOBS = {
 }
 
 
-@unsanitized
-@pytest.mark.parametrize("job", JOBS)
-def test_on_an_emulated_gpu(job, tmp_path):
+def emulated_gpu(tmp_path):
+    """Builds the driver, and gives the environment that finds it."""
     driver = tmp_path / "libcuda.so.1"
     subprocess.run(["cc", "-shared", "-fPIC", "-O1", EMULATOR / "driver.c", "-o", driver], check=True)
-    environment = os.environ | {
+    return {
         "LD_LIBRARY_PATH": str(tmp_path),
         "GRIDSTEP_NVRTC": str(driver),
         "GRIDSTEP_TRANSLATOR": str(EMULATOR / "translate.py"),
         "GRIDSTEP_CACHE_DIR": str(tmp_path / "cache"),
-        "GRIDSTEP_TEST_DEVICES": "cuda",
-        "JOBS": "1",
     }
+
+
+@unsanitized
+@pytest.mark.parametrize("job", JOBS)
+def test_on_an_emulated_gpu(job, tmp_path):
+    environment = os.environ | emulated_gpu(tmp_path) | {"GRIDSTEP_TEST_DEVICES": "cuda", "JOBS": "1"}
     command = [sys.executable, "-m", *shlex.split(JOBS[job])]
     result = subprocess.run(command, env=environment, cwd=capi.ROOT, capture_output=True, text=True, check=False)
     assert result.returncode == 0 and "SKIPPED" not in result.stdout, result.stdout + result.stderr

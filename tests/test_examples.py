@@ -28,9 +28,8 @@ def test_header_command(name, tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_devices_agree(name, compiled_device):
-    """On a small grid, and within rounding, since some use maths functions and float sums."""
+def small_case(name):
+    """The program, its inputs in f64, and a small shape."""
     arguments = header_arguments(name)
     inputs = {
         key: np.load(capi.ROOT / value) if value.endswith(".npy") else float(value)
@@ -51,6 +50,13 @@ def test_devices_agree(name, compiled_device):
             inputs[key] = np.asarray(
                 inputs[key] if np.ndim(inputs[key]) else np.full(grid, inputs[key]), dtype or "float64"
             )
+    return program, inputs, shape
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_devices_agree(name, compiled_device):
+    """Within rounding, since some use maths functions and float sums."""
+    program, inputs, shape = small_case(name)
 
     def results(device):
         simulation = capi.Simulation(program, device, inputs, shape=shape, real="float64")

@@ -29,7 +29,15 @@ exit_status npy_stream(const struct result *result, piece_taker *take, void *con
     return result_stream(result, take, context);
 }
 
+static exit_status write_from_ranks(struct draft *draft, const struct result *result) {
+    char header[MOST_HEADER_BYTES];
+    size_t bytes = format_header(&result->layout, header);
+    TRY(draft_put(draft, header, bytes));
+    return fflush(draft->stream) ? draft_fail(draft) : cluster->save(result->spread, draft, (int64_t)bytes);
+}
+
 exit_status npy_write(struct target *target) {
+    if (target->results->spread && !target->draft.is_direct) return write_from_ranks(&target->draft, target->results);
     // Reserving the blocks at once makes large writes faster. If it cannot be done, the writes will say why.
     size_t bytes = layout_bytes(&target->results->layout);
     if (bytes > 1 << 24) fallocate(fileno(target->draft.stream), FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);

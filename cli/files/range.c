@@ -75,14 +75,18 @@ static exit_status scan_piece(void *context, const void *bytes, size_t byte_coun
     return EXIT_OK;
 }
 
+void range_include(struct range *range, const struct range *other) {
+    *range = (struct range){fmin(range->low, other->low), fmax(range->high, other->high), range->nans + other->nans,
+                            range->infinities + other->infinities};
+}
+
 exit_status range_extend(struct range *range, const struct result *result) {
+    if (result->spread) return cluster->extend_range(result->spread, range);
     struct scan scan = {element_of(result->layout.type)};
     for (int i = 0; i < MOST_SHARES; i++) scan.shares[i] = empty_range();
     TRY(result->values ? scan_piece(&scan, result->values, layout_bytes(&result->layout))
                        : result_stream(result, scan_piece, &scan));
-    for (const struct range *share = scan.shares; share < scan.shares + MOST_SHARES; share++)
-        *range = (struct range){fmin(range->low, share->low), fmax(range->high, share->high), range->nans + share->nans,
-                                range->infinities + share->infinities};
+    for (int i = 0; i < MOST_SHARES; i++) range_include(range, &scan.shares[i]);
     return EXIT_OK;
 }
 

@@ -34,7 +34,8 @@ exit_status result_view(const struct result *result, size_t first, size_t count,
     if (result->values) return *view = (struct view){result->values + first * size, NULL}, EXIT_OK;
     view->values = view->copy = malloc(count * size + 1);
     if (!view->copy) return OUT_OF_MEMORY();
-    exit_status status = check(gstep_array_read(result->array, first, count, view->copy));
+    exit_status status = result->spread ? cluster->read(result->spread, first, count, view->copy)
+                                        : check(gstep_array_read(result->array, first, count, view->copy));
     if (status) free(view->copy), view->copy = NULL;
     return status;
 }

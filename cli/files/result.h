@@ -1,5 +1,6 @@
 // An array on its way out of the command, whose elements may still be on a device.
 #pragma once
+#include "cluster.h"
 #include "files/elements.h"
 
 struct result {
@@ -11,9 +12,10 @@ struct result {
     bool is_record;
     int64_t *steps; // A record's, one for each row. Owned.
 
-    const char *values; // NULL if they are in `array`.
-    gstep_array *array; // Borrowed.
-    void *storage;      // Owned; where `values` points, unless that is the array's memory.
+    const char *values;         // NULL if they are in `array`, or with the ranks.
+    const gstep_symbol *spread; // The field that those hold, or NULL.
+    gstep_array *array;         // Borrowed.
+    void *storage;              // Owned; where `values` points, unless that is the array's memory.
 };
 
 struct result result_of_array(const char *name, const gstep_device *device, gstep_array *array);
@@ -41,6 +43,7 @@ struct range {
 };
 
 struct range empty_range(void);
+void range_include(struct range *range, const struct range *other);
 exit_status range_extend(struct range *range, const struct result *result);
 // Such as "3 NaN and 1 infinity"; empty if there are none. Returns `text`.
 char *nonfinite_text(const struct range *range, char text[SHAPE_BYTES]);

@@ -67,19 +67,37 @@ static char *copy_walk(const struct walk *walks, int rank, size_t size, const ch
     return to;
 }
 
-// Only the span from the first element to the last leaves the device.
-static exit_status copy_selected(const struct result *result, struct walk *walks, char *to) {
-    size_t first = 0, span = 1, pitch = 1;
-    for (int axis = result->layout.rank - 1; axis >= 0; pitch *= (size_t)result->layout.shape[axis--]) {
-        first += walks[axis].start * pitch;
-        walks[axis].stride *= pitch;
-        span += (walks[axis].count - 1) * walks[axis].stride;
+// Only the span from the first element to the last leaves the device, and a long one in halves. The walks count
+// elements of the whole array.
+static exit_status copy_span(const struct result *result, struct walk *walks, char **to) {
+    enum { MOST_SPAN = 1 << 20 };
+    size_t first = 0, span = 1;
+    struct walk *outermost = walks;
+    for (struct walk *walk = walks + result->layout.rank; walk-- > walks;) {
+        first += walk->start, span += (walk->count - 1) * walk->stride;
+        if (walk->count > 1) outermost = walk;
+    }
+    if (span > MOST_SPAN && !result->values) {
+        struct walk whole = *outermost;
+        size_t half = outermost->count /= 2;
+        TRY(copy_span(result, walks, to));
+        *outermost = (struct walk){whole.start + half * whole.stride, whole.count - half, whole.stride};
+        TRY(copy_span(result, walks, to));
+        *outermost = whole;
+        return EXIT_OK;
     }
     struct view view;
     TRY(result_view(result, first, span, &view));
-    copy_walk(walks, result->layout.rank, gstep_type_size(result->layout.type), view.values, to);
+    *to = copy_walk(walks, result->layout.rank, gstep_type_size(result->layout.type), view.values, *to);
     free(view.copy);
     return EXIT_OK;
+}
+
+static exit_status copy_selected(const struct result *result, struct walk *walks, char *to) {
+    size_t pitch = 1;
+    for (int axis = result->layout.rank - 1; axis >= 0; pitch *= (size_t)result->layout.shape[axis--])
+        walks[axis].start *= pitch, walks[axis].stride *= pitch;
+    return copy_span(result, walks, &to);
 }
 
 static void describe(const struct selection *selection, char text[SHAPE_BYTES]) {
@@ -116,7 +134,7 @@ exit_status result_select(struct result *result, const struct selection *selecti
                          : layout_count(&layout) ? copy_selected(result, walks, selected)
                                                  : EXIT_OK;
     free(result->storage);
-    result->array = NULL;
+    result->array = NULL, result->spread = NULL;
     result->values = result->storage = selected;
     result->layout = layout;
     result->is_list &= selection->at[0].is_slice;

@@ -53,6 +53,8 @@ exit_status source_refuse_part(const struct source *source, const char *what, st
 /* source_data.c. These convert where no value changes by more than rounding, and may be called once. */
 
 exit_status source_read(struct source *source, gstep_type type, void *to);
+typedef exit_status element_taker(void *context, size_t first, size_t count, const void *elements);
+exit_status source_stream(struct source *source, gstep_type type, element_taker *take, void *context);
 exit_status source_load(struct source *source, const gstep_device *device, gstep_array *array);
 gstep_layout source_layout(const struct source *source, gstep_type type);
 gstep_type source_narrowest_type(const struct source *source); // That holds its values.

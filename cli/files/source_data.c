@@ -141,20 +141,28 @@ void *host_memory(const gstep_device *device, gstep_array *array) {
     return memory;
 }
 
-exit_status source_load(struct source *source, const gstep_device *device, gstep_array *array) {
-    gstep_type type = gstep_array_layout(array).type;
-    char *memory = host_memory(device, array);
-    if (memory || !source->count) return source_read(source, type, memory);
+exit_status source_stream(struct source *source, gstep_type type, element_taker *take, void *context) {
+    if (!source->count) return EXIT_OK;
     size_t most = is_transposed(source) ? source->count : 4 * CHUNK_ELEMENTS;
     char *chunk = malloc(most * gstep_type_size(type));
     exit_status status = chunk ? EXIT_OK : OUT_OF_MEMORY();
     for (size_t first = 0; first < source->count && !status; first += most) {
         size_t count = smaller(source->count - first, most);
         status = is_transposed(source) ? source_read(source, type, chunk) : read_converted(source, type, chunk, count);
-        if (!status) status = check(gstep_array_write(array, first, count, chunk));
+        if (!status) status = take(context, first, count, chunk);
     }
     free(chunk);
     return status;
+}
+
+static exit_status write_to_array(void *array, size_t first, size_t count, const void *elements) {
+    return check(gstep_array_write(array, first, count, elements));
+}
+
+exit_status source_load(struct source *source, const gstep_device *device, gstep_array *array) {
+    gstep_type type = gstep_array_layout(array).type;
+    char *memory = host_memory(device, array);
+    return memory ? source_read(source, type, memory) : source_stream(source, type, write_to_array, array);
 }
 
 gstep_layout source_layout(const struct source *source, gstep_type type) {

@@ -1,5 +1,7 @@
 #include "run/checkpoint.h"
 
+#include "inputs.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,12 +104,20 @@ static exit_status adopt_facts(const struct options *options, const int64_t fact
                   options->resume, (long long)state->step);
 }
 
-static exit_status restore_array(struct restorer *r, const gstep_symbol *symbol, gstep_array **array) {
+static exit_status expect_array(struct restorer *r, const gstep_symbol *symbol) {
     TRY(open_member(r, symbol->name));
-    gstep_layout layout =
-        source_layout(&r->source, symbol->type == GSTEP_REAL ? r->state->settings.real : symbol->type);
-    TRY(check(gstep_array_create(r->state->device, &layout, array)));
-    return source_load(&r->source, r->state->device, *array);
+    return state_expect(r->state, symbol, &r->source);
+}
+
+static exit_status refuse_replaced(const struct restorer *r) {
+    return REFUSE("%s was replaced while it was read; resume from a copy", r->path);
+}
+
+static exit_status restore_array(struct restorer *r, const gstep_symbol *symbol, gstep_array *array) {
+    TRY(open_member(r, symbol->name));
+    gstep_layout layout = array ? gstep_array_layout(array) : cluster->layout(symbol);
+    if (r->source.count != layout_count(&layout)) return refuse_replaced(r);
+    return load_symbol(symbol, &r->source, r->state->device, array);
 }
 
 static exit_status restore_number(struct restorer *r, const gstep_symbol *symbol) {
@@ -141,14 +151,15 @@ static exit_status restore(struct restorer *r, const struct options *options) {
     TRY(adopt_facts(options, facts, state));
     const gstep_symbol *symbol;
     for (int i = 0; (symbol = gstep_program_symbol(state->program, i)); i++)
-        if (is_among(symbol, ARRAY_KINDS)) TRY(restore_array(r, symbol, &state->arrays[i]));
+        if (is_among(symbol, ARRAY_KINDS)) TRY(expect_array(r, symbol));
     TRY(state_create_simulation(state));
     for (int i = 0; (symbol = gstep_program_symbol(state->program, i)); i++) {
+        if (is_among(symbol, ARRAY_KINDS)) TRY(restore_array(r, symbol, state->arrays[i]));
         if (symbol->kind == GSTEP_RECORD) TRY(restore_record(r, symbol, &state->earlier[i]));
         if (symbol->kind == GSTEP_SCALAR || symbol->kind == GSTEP_PARAMETER) TRY(restore_number(r, symbol));
     }
     TRY(read_number(r, fact_members[FACT_STEP], GSTEP_I64, &step_afterwards));
-    if (step_afterwards != state->step) return REFUSE("%s was replaced while it was read; resume from a copy", r->path);
+    if (step_afterwards != state->step) return refuse_replaced(r);
     return check(gstep_simulation_resume(state->simulation, state->step));
 }
 

@@ -46,8 +46,9 @@ static exit_status plan_files(struct run *run) {
 
 static exit_status open_device(struct run *run) {
     const char *name = chosen_device(run->options);
-    return check(
-        gstep_device_open(!name && run->state.settings.stop_at_nonfinite ? "reference" : name, &run->state.device));
+    if (!name && run->state.settings.stop_at_nonfinite) name = "reference";
+    return cluster ? cluster->open_device(name, &run->state.device)
+                   : check(gstep_device_open(name, &run->state.device));
 }
 
 // The shapes of all files are checked against each other before any array is filled.
@@ -57,12 +58,8 @@ static exit_status start_anew(struct run *run) {
     for (struct input *input = run->inputs.at; input < end; input++) TRY(input_open(input, run->options->decimal_mark));
     if (!state->settings.real) state->settings.real = inputs_real(&run->inputs);
     TRY(open_device(run));
-    for (const struct input *input = run->inputs.at; input < end; input++) {
-        if (!input->is_file) continue;
-        gstep_layout layout = source_layout(&input->source, input->symbol->type == GSTEP_REAL ? state->settings.real
-                                                                                              : input->symbol->type);
-        TRY(check(gstep_array_create(state->device, &layout, &state->arrays[symbol_number(state, input->symbol)])));
-    }
+    for (const struct input *input = run->inputs.at; input < end; input++)
+        if (input->is_file) TRY(state_expect(state, input->symbol, &input->source));
     TRY(state_create_simulation(state));
     for (struct input *input = run->inputs.at; input < end; input++)
         TRY(input_load(input, state->device, state->simulation));

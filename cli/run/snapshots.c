@@ -42,7 +42,8 @@ exit_status snapshots_take(struct snapshots *snapshots, const struct state *stat
         TRY(output_take(output, state));
         for (int j = 0; j < output->count; j++) TRY(result_detach(&output->results[j]));
     }
-    snapshots->is_writing = !pthread_create(&snapshots->writer, NULL, write_snapshots, snapshots);
+    // What is spread over ranks is not copied, so they all wait until it is written.
+    snapshots->is_writing = !cluster && !pthread_create(&snapshots->writer, NULL, write_snapshots, snapshots);
     if (!snapshots->is_writing) write_snapshots(snapshots);
     return EXIT_OK;
 }

@@ -13,6 +13,12 @@ exit_status state_open(struct state *state, const char *program_path) {
     return EXIT_OK;
 }
 
+exit_status state_expect(struct state *state, const gstep_symbol *symbol, const struct source *source) {
+    gstep_layout layout = source_layout(source, symbol->type == GSTEP_REAL ? state->settings.real : symbol->type);
+    if (is_spread(symbol)) return cluster->note_shape(state, symbol, &layout);
+    return check(gstep_array_create(state->device, &layout, &state->arrays[symbol_number(state, symbol)]));
+}
+
 exit_status state_create_simulation(struct state *state) {
     gstep_binding *bindings = calloc((size_t)state->symbol_count + 1, sizeof *bindings);
     if (!bindings) return OUT_OF_MEMORY();
@@ -20,12 +26,13 @@ exit_status state_create_simulation(struct state *state) {
     for (int i = 0; i < state->symbol_count; i++)
         if (state->arrays[i])
             bindings[count++] = (gstep_binding){gstep_program_symbol(state->program, i)->name, state->arrays[i]};
-    exit_status status = check(
-        gstep_simulation_create(state->program, state->device, bindings, count, &state->settings, &state->simulation));
+    exit_status status = cluster ? cluster->create(state, bindings, count)
+                                 : check(gstep_simulation_create(state->program, state->device, bindings, count,
+                                                                 &state->settings, &state->simulation));
     free(bindings);
     for (int i = 0; i < state->symbol_count && !status; i++) {
         const gstep_symbol *symbol = gstep_program_symbol(state->program, i);
-        if (is_among(symbol, ARRAY_KINDS) && !state->arrays[i])
+        if (is_among(symbol, ARRAY_KINDS) && !state->arrays[i] && !is_spread(symbol))
             status = check(gstep_simulation_array(state->simulation, symbol->name, &state->arrays[i]));
     }
     return status;
@@ -71,7 +78,8 @@ exit_status state_take(const struct state *state, const gstep_symbol *symbol, st
     int number = symbol_number(state, symbol);
     *result = (struct result){.name = symbol->name, .is_record = symbol->kind == GSTEP_RECORD};
     if (is_among(symbol, ARRAY_KINDS)) {
-        *result = result_of_array(symbol->name, state->device, state->arrays[number]);
+        *result = is_spread(symbol) ? (struct result){symbol->name, .layout = cluster->layout(symbol), .spread = symbol}
+                                    : result_of_array(symbol->name, state->device, state->arrays[number]);
         result->is_list = symbol->items > 0;
         return EXIT_OK;
     }
@@ -91,6 +99,7 @@ void state_close(struct state *state) {
     }
     free(state->arrays);
     free(state->earlier);
+    if (cluster) cluster->close();
     gstep_simulation_release(state->simulation);
     gstep_device_release(state->device);
     gstep_program_release(state->program);

@@ -1,6 +1,7 @@
 // A run's simulation, with what the library does not keep for it.
 #pragma once
 #include "files/result.h"
+#include "files/source.h"
 
 struct state {
     char *text;
@@ -22,6 +23,8 @@ static inline bool is_finished(const struct state *state) { return state->stoppe
 
 // The caller calls state_close() even if this fails.
 exit_status state_open(struct state *state, const char *program_path);
+// Makes room for the data of a field or a table.
+exit_status state_expect(struct state *state, const gstep_symbol *symbol, const struct source *source);
 // Binds the arrays that are set, and fills in the others.
 exit_status state_create_simulation(struct state *state);
 int symbol_number(const struct state *state, const gstep_symbol *symbol);

@@ -15,7 +15,7 @@ bool on_progress(void *context, int64_t steps_done) {
 
 exit_status advance(struct run *run, int64_t steps) {
     gstep_report stretch, *total = &run->report;
-    TRY(check(gstep_simulation_run(run->state.simulation, steps, &stretch)));
+    TRY(cluster ? cluster->run(steps, &stretch) : check(gstep_simulation_run(run->state.simulation, steps, &stretch)));
     if (!total->steps || stretch.depth > total->depth) total->schedule = stretch.schedule, total->depth = stretch.depth;
     total->steps += stretch.steps;
     total->compile_seconds += stretch.compile_seconds;

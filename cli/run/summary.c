@@ -6,9 +6,9 @@
 double grid_cells(const struct state *state) {
     int number = 0;
     while (gstep_program_symbol(state->program, number)->kind != GSTEP_FIELD) number++;
-    gstep_layout layout = gstep_array_layout(state->arrays[number]);
-    int items = gstep_program_symbol(state->program, number)->items;
-    return (double)layout_count(&layout) / (items ? items : 1);
+    const gstep_symbol *field = gstep_program_symbol(state->program, number);
+    gstep_layout layout = cluster ? cluster->layout(field) : gstep_array_layout(state->arrays[number]);
+    return (double)layout_count(&layout) / (field->items ? field->items : 1);
 }
 
 static void print_speed(const struct run *run) {
@@ -19,6 +19,7 @@ static void print_speed(const struct run *run) {
            report->stopped ? ", ended by `until`," : "", gstep_device_id(run->state.device), report->run_seconds,
            report->steps ? 1e-9 * grid_cells(&run->state) * (double)report->steps / report->run_seconds : 0,
            report->schedule, report->depth, report->compile_seconds);
+    if (cluster) cluster->print_division(false);
 }
 
 static void print_range(const struct result *result, const struct range *range, int name_width) {
@@ -56,7 +57,9 @@ static exit_status print_ranges(const struct run *run) {
         if (*nonfinite_text(&range, text)) append(findings, sizeof findings, "`%s` holds %s; ", symbol->name, text);
     }
     fflush(stdout);
-    if (*findings) complain("%s--stop-at-nonfinite finds where the first one arises", findings);
+    if (*findings)
+        complain("%s--stop-at-nonfinite%s finds where the first one arises", findings,
+                 cluster ? ", in one process," : "");
     return EXIT_OK;
 }
 

@@ -185,6 +185,9 @@ struct value lower_position(struct lowering *l, const struct syntax *call, struc
         graph_add(l->graph, (struct node){.op = OP_ELEMENT, .type = variable.type, .args = {array.node, element}});
     for (int axis = 0; axis < AXES; axis++) {
         if (!indices[axis]) continue;
+        bool is_own_index = is_bare_index(indices[axis]) && indices[axis]->index == axis;
+        if (variable.kind == GSTEP_FIELD && is_cellwise(element) && !is_own_index && !l->module->far_reads[axis])
+            l->module->far_reads[axis] = call->token.at;
         const struct side *sides = variable.sides[axis];
         if (sides[HIGH].rule == RULE_CONSTANT)
             value = node_select(l->graph,

@@ -57,6 +57,9 @@ static gstep_status bind_one(const struct binder *b, const gstep_binding *bindin
     const struct variable *variable = first_variable(b->module, number);
     gstep_array *array = binding->array;
     if (!array) return FAIL(GSTEP_ERROR_ARGUMENT, "the array for `%s` is NULL", symbol->name);
+    if (simulation->delegate && symbol->kind == GSTEP_FIELD)
+        return FAIL(GSTEP_ERROR_ARGUMENT, "`%s` is spread over ranks, so it takes no array; write each rank's part",
+                    symbol->name);
     if (simulation->arrays[number])
         return FAIL(GSTEP_ERROR_ARGUMENT, "`%s` is given twice; give it once", symbol->name);
     if (array->storage.device != simulation->device)
@@ -94,6 +97,7 @@ static gstep_status create_missing(const struct binder *b, int number) {
                         "the size of the axis `%s` is not known; give the grid's shape, or data for a field",
                         b->module->extents.at[extent]);
     }
+    if (b->simulation->delegate) return GSTEP_OK;
     return gstep_array_create(b->simulation->device, &layout, &b->simulation->arrays[number]);
 }
 
@@ -147,7 +151,7 @@ gstep_status bind_arrays(gstep_simulation *simulation, const gstep_binding *bind
     for (int number = 0; number < module->symbols.count; number++) {
         if (!(ARRAY_KINDS >> module->symbols.at[number].kind & 1)) continue;
         if (!simulation->arrays[number]) TRY(create_missing(&b, number));
-        TRY(hold(&b, number));
+        if (simulation->arrays[number]) TRY(hold(&b, number));
     }
     TRY(arena_status(&simulation->arena));
     return uses_arrange(simulation->uses.at, &simulation->uses.count);

@@ -17,7 +17,7 @@ static gstep_status check_range(const gstep_array *array, size_t first, size_t c
                 array->count);
 }
 
-static gstep_status check_bools(const uint8_t *values, size_t count) {
+gstep_status check_bools(const uint8_t *values, size_t count) {
     uint8_t bits = 0;
     for (size_t i = 0; i < count; i++) bits |= values[i];
     return bits <= 1 ? GSTEP_OK : FAIL(GSTEP_ERROR_ARGUMENT, "a bool array takes only the bytes 0 and 1");

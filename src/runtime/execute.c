@@ -16,7 +16,7 @@ static gstep_status allocate_buffers(gstep_simulation *simulation, struct execut
     TRY(arena_status(arena));
     for (int i = 0; i < plan->slots.count; i++) {
         const struct slot *slot = &plan->slots.at[i];
-        if (!slot->callers)
+        if (!slot->callers && !is_traded(simulation, slot))
             TRY(allocation_reserve(&executable->allocations[i], simulation->device,
                                    (size_t)plan_slot_bytes(plan, slot)));
         executable->buffers[i] = slot->callers ? variable_buffer(simulation, slot->callers)
@@ -186,6 +186,7 @@ gstep_status executable_run(gstep_simulation *simulation, struct executable *exe
     const word *state = executable->state;
     set_up(simulation, executable, evaluator);
     TRY(arena_status(evaluator->walk.arena));
+    if (simulation->spares) TRY(spares_lend(simulation, executable));
     gstep_status status;
     do {
         int64_t first_step = simulation->step;
@@ -198,6 +199,9 @@ gstep_status executable_run(gstep_simulation *simulation, struct executable *exe
     for (int i = 0; i < plan->module->variables.count; i++)
         if (plan->module->variables.at[i].kind == GSTEP_SCALAR)
             simulation->scalars[i] = word_load(plan->module->variables.at[i].type, &state[plan->variable_places[i]], 0);
-    TRY(bring_home(simulation->device, executable));
+    if (simulation->spares)
+        spares_collect(simulation, executable);
+    else
+        TRY(bring_home(simulation->device, executable));
     return status;
 }

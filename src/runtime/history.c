@@ -8,8 +8,9 @@
 
 enum { BUFFER_BYTES = 16 << 20, MOST_BUFFER_ROWS = 1 << 16 };
 
-static gstep_status prepare(gstep_simulation *simulation, struct evaluator *evaluator, const struct record *record,
-                            struct history *history, int64_t last_step) {
+gstep_status history_describe(gstep_simulation *simulation, struct evaluator *evaluator, int number) {
+    const struct record *record = &simulation->module->records.at[number];
+    struct history *history = &simulation->histories[number];
     gstep_layout row = {.type = record->type};
     size_t row_bytes = gstep_type_size(record->type);
     for (int axis = 0; axis < AXES && record->slices; axis++) {
@@ -25,6 +26,13 @@ static gstep_status prepare(gstep_simulation *simulation, struct evaluator *eval
     history->row = row;
     history->row_bytes = row_bytes;
     history->every = max_i64(evaluate_integer(evaluator, record->every), 1);
+    return GSTEP_OK;
+}
+
+static gstep_status prepare(gstep_simulation *simulation, struct evaluator *evaluator, int number, int64_t last_step) {
+    TRY(history_describe(simulation, evaluator, number));
+    struct history *history = &simulation->histories[number];
+    size_t row_bytes = history->row_bytes;
     int64_t needed = last_step / history->every - simulation->step / history->every;
     history->buffer_rows =
         max_i64(min_i64(min_i64(needed, MOST_BUFFER_ROWS), BUFFER_BYTES / max_i64((int64_t)row_bytes, 1)), 1);
@@ -32,8 +40,7 @@ static gstep_status prepare(gstep_simulation *simulation, struct evaluator *eval
 }
 
 gstep_status histories_prepare(gstep_simulation *simulation, struct evaluator *evaluator, int64_t last_step) {
-    for (int i = 0; i < simulation->module->records.count; i++)
-        TRY(prepare(simulation, evaluator, &simulation->module->records.at[i], &simulation->histories[i], last_step));
+    for (int i = 0; i < simulation->module->records.count; i++) TRY(prepare(simulation, evaluator, i, last_step));
     return arena_status(evaluator->walk.arena);
 }
 
@@ -46,7 +53,7 @@ int64_t histories_limit(const gstep_simulation *simulation, int64_t last_step) {
     return last_step;
 }
 
-static gstep_status make_room(struct history *history, int64_t rows) {
+gstep_status history_reserve(struct history *history, int64_t rows) {
     if (history->count + rows <= history->capacity) return GSTEP_OK;
     size_t capacity = (size_t)max_i64(history->count + rows, history->capacity + history->capacity / 2);
     char *values = realloc(history->values, capacity * history->row_bytes + 1);
@@ -66,7 +73,7 @@ gstep_status histories_drain(gstep_simulation *simulation, int64_t first_step) {
         struct history *history = &simulation->histories[i];
         int64_t earlier = first_step / history->every, rows = simulation->step / history->every - earlier;
         if (!rows) continue;
-        TRY(make_room(history, rows));
+        TRY(history_reserve(history, rows));
         char *end = history->values + (size_t)history->count * history->row_bytes;
         if (history->row_bytes)
             TRY(device->backend->read(device, NULL, end, (struct buffer){history->buffer.memory, 0},
@@ -104,6 +111,8 @@ gstep_status gstep_simulation_record(gstep_simulation *simulation, const char *n
     int symbol = find_symbol(simulation->module, name, 1 << GSTEP_RECORD, "record"), record = 0;
     if (symbol < 0) return GSTEP_ERROR_ARGUMENT;
     while (simulation->module->records.at[record].symbol != symbol) record++;
+    if (simulation->histories[record].is_elsewhere)
+        return FAIL(GSTEP_ERROR_ARGUMENT, "the record `%s` holds a region, which only rank 0 has; read it there", name);
     pthread_mutex_lock(&simulation->mutex);
     gstep_status status =
         copy_history(&simulation->histories[record], simulation->module->records.at[record].type, out);

@@ -93,12 +93,16 @@ static gstep_status check_settings(gstep_simulation *simulation, int64_t last_st
     return status;
 }
 
+gstep_status check_steps(const gstep_simulation *simulation, int64_t steps) {
+    if (steps >= 0 && steps <= MOST_STEPS - simulation->step) return GSTEP_OK;
+    return FAIL(GSTEP_ERROR_ARGUMENT, "a simulation takes 0 to 2^62 steps in all, and %lld are asked for",
+                (long long)steps);
+}
+
 static gstep_status run_steps(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
     const struct module *module = simulation->module;
     int64_t first_step = simulation->run_start = simulation->step;
-    if (steps < 0 || steps > MOST_STEPS - first_step)
-        return FAIL(GSTEP_ERROR_ARGUMENT, "a simulation takes 0 to 2^62 steps in all, and %lld are asked for",
-                    (long long)steps);
+    TRY(check_steps(simulation, steps));
     TRY(check_settings(simulation, first_step + steps));
     if (module->init && !simulation->is_started) TRY(run_block(simulation, module->init, 0, report));
     simulation->is_started = true;
@@ -120,16 +124,18 @@ gstep_status simulation_advance(gstep_simulation *simulation, int64_t steps, gst
     return status;
 }
 
+static gstep_status run_on_arrays(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
+    TRY(uses_begin(simulation->uses.at, simulation->uses.count, NULL));
+    return uses_end(simulation->uses.at, simulation->uses.count, NULL, simulation_advance(simulation, steps, report));
+}
+
 gstep_status gstep_simulation_run(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
     gstep_report unwanted;
     if (!report) report = &unwanted;
     *report = (gstep_report){.schedule = schedule_name(SCHEDULE_PLAIN), .depth = 1};
     REQUIRE(simulation);
     pthread_mutex_lock(&simulation->mutex);
-    gstep_status status = uses_begin(simulation->uses.at, simulation->uses.count, NULL);
-    if (!status)
-        status =
-            uses_end(simulation->uses.at, simulation->uses.count, NULL, simulation_advance(simulation, steps, report));
+    gstep_status status = (simulation->delegate ? simulation->delegate->run : run_on_arrays)(simulation, steps, report);
     pthread_mutex_unlock(&simulation->mutex);
     return status;
 }

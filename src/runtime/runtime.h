@@ -116,6 +116,10 @@ static inline size_t array_bytes(const gstep_array *array) {
 gstep_status count_elements(const int64_t *shape, int rank, size_t *count);
 const char *shape_text(struct arena *arena, const int64_t *shape, int rank);
 
+/* copy.c */
+
+gstep_status check_bools(const uint8_t *values, size_t count);
+
 /* program.c */
 
 struct gstep_program {

@@ -26,17 +26,13 @@ static gstep_status fill(gstep_simulation *simulation, const gstep_binding *bind
     return bind_arrays(simulation, bindings, binding_count);
 }
 
-gstep_status gstep_simulation_create(gstep_program *program, gstep_device *device, const gstep_binding *bindings,
-                                     int binding_count, const gstep_options *options, gstep_simulation **out) {
-    REQUIRE(out);
-    *out = NULL;
-    REQUIRE(program);
-    REQUIRE(device);
-    if (binding_count > 0) REQUIRE(bindings);
+gstep_status simulation_create(gstep_program *program, gstep_device *device, const gstep_binding *bindings,
+                               int binding_count, const gstep_options *options, const struct delegate *delegate,
+                               gstep_simulation **out) {
     gstep_simulation *simulation = calloc(1, sizeof *simulation);
     if (!simulation) return OUT_OF_MEMORY();
-    *simulation =
-        (gstep_simulation){.mutex = PTHREAD_MUTEX_INITIALIZER, .program = program, .device = device_retain(device)};
+    *simulation = (gstep_simulation){
+        .mutex = PTHREAD_MUTEX_INITIALIZER, .program = program, .device = device_retain(device), .delegate = delegate};
     COUNT_USAGE(simulations, 1);
     if (options) simulation->options = *options;
     retain(&program->references);
@@ -46,8 +42,19 @@ gstep_status gstep_simulation_create(gstep_program *program, gstep_device *devic
     return status;
 }
 
+gstep_status gstep_simulation_create(gstep_program *program, gstep_device *device, const gstep_binding *bindings,
+                                     int binding_count, const gstep_options *options, gstep_simulation **out) {
+    REQUIRE(out);
+    *out = NULL;
+    REQUIRE(program);
+    REQUIRE(device);
+    if (binding_count > 0) REQUIRE(bindings);
+    return simulation_create(program, device, bindings, binding_count, options, NULL, out);
+}
+
 void gstep_simulation_release(gstep_simulation *simulation) {
     if (!simulation) return;
+    if (simulation->delegate) simulation->delegate->release(simulation);
     executable_free(&simulation->executable);
     for (int i = 0; simulation->histories && i < simulation->module->records.count; i++)
         history_free(&simulation->histories[i]);
@@ -141,6 +148,9 @@ gstep_status gstep_simulation_array(gstep_simulation *simulation, const char *na
     REQUIRE(simulation);
     int symbol = find_symbol(simulation->module, name, 1 << GSTEP_FIELD | 1 << GSTEP_TABLE, "field or table");
     if (symbol < 0) return GSTEP_ERROR_ARGUMENT;
+    if (!simulation->arrays[symbol])
+        return FAIL(GSTEP_ERROR_ARGUMENT,
+                    "`%s` is spread over ranks, so no array holds it; read and write this rank's part", name);
     *out = simulation->arrays[symbol];
     retain(&(*out)->references);
     return GSTEP_OK;

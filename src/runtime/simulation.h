@@ -11,6 +11,7 @@ struct history {
     int64_t *steps;
     struct allocation buffer;
     int64_t buffer_rows;
+    bool is_elsewhere; // Another rank keeps its rows.
 };
 
 // A compiled block with the memory that it needs besides the fields.
@@ -31,6 +32,19 @@ struct tuning {
     bool is_recalled;
     double compile_seconds, seconds_since_trial;
     double pause_at; // The time at which the stretch in progress is to end; 0 if it has none.
+};
+
+// The spare buffers of simulations that take turns on arrays which nobody else knows. Those arrays trade buffers with
+// the spares, so no field is ever copied home.
+struct spares {
+    struct arena arena;
+    LIST(struct allocation) idle;
+};
+
+// What takes over for a simulation whose fields are spread over ranks.
+struct delegate {
+    gstep_status (*run)(gstep_simulation *simulation, int64_t steps, gstep_report *report);
+    void (*release)(gstep_simulation *simulation);
 };
 
 struct gstep_simulation {
@@ -54,6 +68,11 @@ struct gstep_simulation {
     int64_t run_start;            // The step at which the run in progress began.
     struct executable executable; // Of `step:`.
     struct tuning tuning;
+
+    const struct delegate *delegate; // NULL unless it is spread.
+    struct spread *spread;
+    struct spares *spares; // NULL unless it is a piece of one that is.
+    int64_t planned_steps; // If not 0, a plan for this many serves runs of any length.
 };
 
 #define MOST_STEPS ((int64_t)1 << 62)
@@ -69,8 +88,16 @@ static inline struct plan_request simulation_request(const gstep_simulation *sim
 
 struct buffer variable_buffer(const gstep_simulation *simulation, const struct variable *variable);
 
+/* simulation.c */
+
+// With a delegate, fields get no arrays.
+gstep_status simulation_create(gstep_program *program, gstep_device *device, const gstep_binding *bindings,
+                               int binding_count, const gstep_options *options, const struct delegate *delegate,
+                               gstep_simulation **out);
+
 /* run.c */
 
+gstep_status check_steps(const gstep_simulation *simulation, int64_t steps);
 // The caller has begun the uses of its arrays.
 gstep_status simulation_advance(gstep_simulation *simulation, int64_t steps, gstep_report *report);
 // Reports progress. True if the run is to end.
@@ -91,11 +118,23 @@ gstep_status bind_arrays(gstep_simulation *simulation, const gstep_binding *bind
 
 /* history.c */
 
+// Finds the shape and the period of the record's rows.
+gstep_status history_describe(gstep_simulation *simulation, struct evaluator *evaluator, int number);
+// Makes room for more rows.
+gstep_status history_reserve(struct history *history, int64_t rows);
 gstep_status histories_prepare(gstep_simulation *simulation, struct evaluator *evaluator, int64_t last_step);
 // The last step, up to the given one, whose rows still fit in the buffers.
 int64_t histories_limit(const gstep_simulation *simulation, int64_t last_step);
 gstep_status histories_drain(gstep_simulation *simulation, int64_t first_step);
 void history_free(struct history *history);
+
+/* spares.c */
+
+bool is_traded(const gstep_simulation *simulation, const struct slot *slot);
+gstep_status spares_lend(gstep_simulation *simulation, struct executable *executable);
+// Leaves each field's array with the buffer that holds its value, and takes back the others.
+void spares_collect(gstep_simulation *simulation, struct executable *executable);
+void spares_free(struct spares *spares);
 
 /* execute.c */
 

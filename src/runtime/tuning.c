@@ -139,7 +139,8 @@ static gstep_status try_next_shape(const struct run *run, double best_seconds) {
 
 gstep_status run_and_tune(gstep_simulation *simulation, struct evaluator *evaluator, int64_t steps,
                           gstep_report *report) {
-    const struct run run = {simulation, evaluator, report, steps, simulation->step + steps};
+    const struct run run = {simulation, evaluator, report,
+                            simulation->planned_steps ? simulation->planned_steps : steps, simulation->step + steps};
     struct tuning *tuning = &simulation->tuning;
     double share = simulation->program && !simulation->forced.schedule ? tuning_share() : 0, step_seconds;
     if (!(share > 0)) return run_for(&run, simulation->forced, INFINITY, &step_seconds);

@@ -6,8 +6,9 @@
 
 double os_seconds(void); // Monotonic.
 int os_process_id(void);
-int os_cpu_count(void);        // What the affinity mask and the cgroup quota allow.
-int os_cache_bytes(int level); // A core's data cache; a typical size if it is not known.
+int os_cpu_count(void);         // What the affinity mask and the cgroup quota allow.
+uint64_t os_cpu_identity(void); // Equal in processes that have the same affinity mask.
+int os_cache_bytes(int level);  // A core's data cache; a typical size if it is not known.
 void os_cpu_name(char *name, size_t capacity);
 const char *os_cpu_features(struct arena *arena); // Differs between processors that need different code.
 int os_vector_bytes(void);

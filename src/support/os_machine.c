@@ -1,6 +1,7 @@
 // Clocks, processors, memory and the floating-point environment.
 #include "support/os.h"
 
+#include "support/hash.h"
 #include "support/integers.h"
 
 #include <gnu/libc-version.h>
@@ -67,6 +68,11 @@ int os_cpu_count(void) {
     int64_t quota = strtoll(limit, &rest, 10), period = strtoll(rest, NULL, 10);
     if (quota > 0 && period > 0) count = (int)min_i64(count, ceil_div(quota, period));
     return max_int(count, 1);
+}
+
+uint64_t os_cpu_identity(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) ? 0 : XXH3_64bits(&allowed, sizeof allowed);
 }
 
 int os_cache_bytes(int level) {

@@ -21,15 +21,17 @@ def drifted(u, steps, rate=1):
     return np.roll(u, steps) + steps * rate
 
 
-def start_python(script, *arguments, **settings):
-    """In a process of its own, which needs the sanitizer's runtime if the library does."""
-    environment = os.environ | {"PYTHONPATH": str(capi.BUILD / "python")} | settings.pop("environment", {})
+def python_settings():
+    """For a process of its own, which needs the sanitizer's runtime if the library does."""
+    settings = {"PYTHONPATH": str(capi.BUILD / "python")}
     with open("/proc/self/maps") as maps:
         if runtime := next((line.split()[-1] for line in maps if "libasan" in line), None):
-            environment |= {
-                "LD_PRELOAD": f"{runtime} libstdc++.so.6",
-                "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0",
-            }
+            settings |= {"LD_PRELOAD": f"{runtime} libstdc++.so.6", "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0"}
+    return settings
+
+
+def start_python(script, *arguments, **settings):
+    environment = os.environ | python_settings() | settings.pop("environment", {})
     settings = {"stdout": subprocess.PIPE, "text": True, "env": environment} | settings
     return subprocess.Popen([sys.executable, "-c", script, *arguments], **settings)
 

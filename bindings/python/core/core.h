@@ -57,6 +57,11 @@ PyObject *new_array(gstep_array *array);          // Takes it over.
 gstep_type type_of_buffer(const Py_buffer *view); // GSTEP_REAL if gridstep has no such type.
 int get_array_buffer(PyObject *self, Py_buffer *view, int flags);
 
+/* simulations.c */
+
+// From a tuple of (name, array). The caller frees them with PyMem_Free(). NULL on failure.
+gstep_binding *read_bindings(PyObject *pairs, int *count);
+
 static inline PyObject *none_if(bool succeeded) { return succeeded ? Py_NewRef(Py_None) : NULL; }
 // Takes `item` over. If anything fails, so that there is no list, returns NULL.
 PyObject *with_item(PyObject *list, PyObject *item);
@@ -65,4 +70,4 @@ PyObject *with_item(PyObject *list, PyObject *item);
 #define LISTED(name)                                                                                                   \
     { #name, name, METH_VARARGS, NULL }
 extern PyMethodDef device_functions[], array_functions[], dlpack_functions[], simulation_functions[];
-extern PyMethodDef operator_functions[], kernel_functions[];
+extern PyMethodDef operator_functions[], kernel_functions[], rank_functions[];

@@ -16,8 +16,8 @@ PyObject *with_item(PyObject *list, PyObject *item) {
 PyMODINIT_FUNC PyInit__core(void) { // NOLINT(bugprone-reserved-identifier): Python looks for this name.
     static PyMethodDef functions[] = {LISTED(configure), {NULL}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "gridstep._core", NULL, -1, functions};
-    PyMethodDef *tables[] = {device_functions,     array_functions,    dlpack_functions,
-                             simulation_functions, operator_functions, kernel_functions};
+    PyMethodDef *tables[] = {device_functions,   array_functions,  dlpack_functions, simulation_functions,
+                             operator_functions, kernel_functions, rank_functions};
     handle_type = (PyTypeObject *)PyType_FromSpec(&handle_spec);
     PyObject *module = handle_type ? PyModule_Create(&definition) : NULL;
     bool failed = !module || PyModule_AddType(module, handle_type) ||

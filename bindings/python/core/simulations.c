@@ -36,7 +36,19 @@ FUNCTION(explain) {
     return result;
 }
 
-// The bindings are a tuple of (name, array).
+gstep_binding *read_bindings(PyObject *pairs, int *count) {
+    *count = (int)PyTuple_Size(pairs);
+    gstep_binding *bindings = PyMem_Calloc((size_t)*count, sizeof *bindings);
+    if (!bindings) PyErr_NoMemory();
+    for (int i = 0; i < *count && bindings; i++) {
+        if (PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "sO&", &bindings[i].name, to_array, &bindings[i].array))
+            continue;
+        PyMem_Free(bindings);
+        return NULL;
+    }
+    return bindings;
+}
+
 FUNCTION(create_simulation) {
     PyObject *blank, *pairs;
     gstep_program *program;
@@ -45,14 +57,11 @@ FUNCTION(create_simulation) {
     if (!PyArg_ParseTuple(arguments, "OO&O&O!O&", &blank, to_program, &program, to_device, &device, &PyTuple_Type,
                           &pairs, to_options, &options))
         return NULL;
-    int count = (int)PyTuple_Size(pairs);
-    gstep_binding *bindings = PyMem_Calloc((size_t)count, sizeof *bindings);
-    if (!bindings) return PyErr_NoMemory();
-    bool is_fine = true;
-    for (int i = 0; i < count && is_fine; i++)
-        is_fine = PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "sO&", &bindings[i].name, to_array, &bindings[i].array);
+    int count;
+    gstep_binding *bindings = read_bindings(pairs, &count);
     gstep_simulation *simulation;
-    is_fine = is_fine && SUCCEEDS(gstep_simulation_create(program, device, bindings, count, &options, &simulation));
+    bool is_fine =
+        bindings && SUCCEEDS(gstep_simulation_create(program, device, bindings, count, &options, &simulation));
     PyMem_Free(bindings);
     return is_fine ? fill_handle(blank, SIMULATION, simulation, pairs) : NULL;
 }

@@ -41,12 +41,9 @@ class Simulation(_core.Handle):
         **named: Any,
     ) -> None:
         given = {**(values or {}), **named}
-        self.program = program
-        self._given = {name: value for name, value in given.items() if as_number(value) is None}
+        self._start(program, {name: value for name, value in given.items() if as_number(value) is None})
         sources = {name: reach(data) for name, data in self._given.items()}
         self.device = Device(device) if device else device_of(sources.values(), "auto")
-        self._loans, self._lock = Loans(), threading.RLock()
-        self._lent: dict[str, Loan] = {}
         for name, data in self._given.items():
             is_written = name in program.symbols and program.symbols[name].is_written
             is_detached = is_written and is_read_only(sources[name])
@@ -56,6 +53,11 @@ class Simulation(_core.Handle):
         _core.create_simulation(self, program, self.device, bindings, packed(options, shape))
         for name in given.keys() - self._given.keys():
             _core.set_number(self, name, as_number(given[name]))
+
+    def _start(self, program: Program, arrays: dict[str, Any]) -> None:
+        self.program, self._given = program, arrays
+        self._loans, self._lock = Loans(), threading.RLock()
+        self._lent: dict[str, Loan] = {}
 
     def run(self, steps: int, progress: Progress = None) -> Report:
         """Runs `init:` if it is still due, then at most `steps` steps. Ctrl-C ends it after a whole step.

@@ -1,0 +1,3 @@
+#include "cluster.h"
+
+const struct cluster *cluster;

@@ -1,0 +1,41 @@
+"""The C library and the Python module. One job does many checks, since ranks are slow to start."""
+
+import pytest
+
+from harness import capi
+from tests.support import is_sanitized, unsanitized
+from tests.test_emulated_gpu import emulated_gpu
+
+from .suite import RANK_COUNTS, compare
+from .support import on_ranks, python_on_ranks
+
+API = capi.BUILD / "tests/mpi_api"
+
+
+@pytest.mark.parametrize("ranks", [4] if is_sanitized() else RANK_COUNTS)
+def test_the_same_bits(ranks):
+    first = 40 * ranks
+    counts = compare(ranks, "reference", f"{first}:{first + 40}", "examples")
+    assert counts["random"]["compared"] >= 32 and counts["examples"].get("refused", 0) == 2 * (ranks > 1)
+    assert ranks == 1 or (counts["random"]["exchanged"] >= 24 and counts["random"]["overlapped"] >= 8)
+
+
+def test_the_same_bits_when_blocked(compiled_device):
+    jobs = ["1:3"] if is_sanitized() or compiled_device == "opencl" else ["1:5", "cg2d", "cavity"]
+    counts = compare(2, compiled_device.split(":")[0], *jobs)["random"]
+    assert counts["blocked"] and counts["overlapped"]
+
+
+def test_python(tmp_path):
+    assert python_on_ranks(4, "-m", "tests.mpi.behaviour", "reference", tmp_path) == "6 passed\n"
+
+
+def test_c(compiled_device, tmp_path):
+    on_ranks(3, API, compiled_device, tmp_path / "field")
+
+
+@unsanitized
+def test_messages_with_cuda_aware_mpi(tmp_path):
+    """The stand-in's device memory is the host's, so any MPI can reach it."""
+    settings = emulated_gpu(tmp_path) | {"GRIDSTEP_CUDA_AWARE_MPI": "1"}
+    on_ranks(3, *(f"{name}={value}" for name, value in settings.items()), API, "cuda")
