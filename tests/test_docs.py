@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -9,8 +10,10 @@ import numpy as np
 import pytest
 
 from harness import capi
+from harness.ranks import mpirun
 
 from .conftest import available
+from .mpi.support import python_on_ranks
 from .python.support import python_output
 from .samples import SAMPLES, builds_gridstep, samples
 from .support import command, is_sanitized, simulate
@@ -22,6 +25,8 @@ pytestmark = pytest.mark.skipif(is_sanitized(), reason="once is enough")
 SHORTENINGS = {
     r"--steps (1e\d|\d{5,})": "--steps 1000",
     r"suite 0 \d+": "suite 0 1",
+    r"(mpirun -n \d+|srun) ": shlex.join(mpirun(2, 120)).replace("\\", r"\\") + " ",
+    r"-m bench.mpi.*": "-m bench.mpi --tiny --ranks 3 speed",
     r"(-m bench[^\[\n]*)\[.*": r"\1 --device cpu --peers numpy heat2d/256",
     r"build/venv/bin/python": sys.executable,
     r"\bgdb ": "gdb -batch ",
@@ -50,7 +55,10 @@ def test_python(sample):
         available("cuda"), pytest.importorskip(library)
         prelude = "import numpy; numpy.row_stack = numpy.vstack\n"  # Numba's CUDA target still asks for it.
     assert "assert " in sample.text
-    python_output(prelude + sample.text, cwd=capi.ROOT)
+    if "mpi4py" in sample.text:
+        python_on_ranks(2, "-c", sample.text)
+    else:
+        python_output(prelude + sample.text, cwd=capi.ROOT)
 
 
 @pytest.mark.parametrize("sample", samples("cpp"), ids=str)

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from ..mpi.support import on_ranks
 from ..samples import SAMPLES, builds_gridstep, samples
 
 SIMULATION = """
@@ -75,11 +76,23 @@ def test_pkg_config(home, prefix, consumer):
     home.shell(f"echo '#include <gridstep.hpp>' | g++ -std=c++17 -fsyntax-only $({query} --cflags) -xc++ -", consumer)
 
 
-def test_only_the_api_is_exported(home, prefix):
-    exported = set(home.shell("nm -D --defined-only --format=just-symbols ~/.local/lib/libgridstep.so.0").split())
-    assert exported == set(
-        re.findall(r"^GSTEP_API .*?\b(gstep_\w+)\(", (prefix / "include/gridstep.h").read_text(), re.M)
-    )
+def test_cmake_with_mpi(home, prefix, tmp_path):
+    (project,) = samples("cmake")
+    shutil.copy(home.checkout / "examples/heat_mpi.c", tmp_path / "heat.c")
+    text = project.text.replace("REQUIRED", "REQUIRED COMPONENTS mpi").replace("gridstep::gridstep", "gridstep::mpi")
+    (tmp_path / "CMakeLists.txt").write_text(text)
+    home.shell(f"cmake -B b -DCMAKE_PREFIX_PATH={prefix}; cmake --build b", tmp_path)
+    assert on_ranks(2, tmp_path / "b/heat").stdout.startswith("centre 0.398")
+    assert "libmpi" not in home.shell("ldd ~/.local/lib/libgridstep.so.0 ~/.local/bin/gridstep")
+
+
+@pytest.mark.parametrize(
+    ("library", "headers"), [("gridstep", ["gridstep", "gridstep_ranks"]), ("gridstep_mpi", ["gridstep_mpi"])]
+)
+def test_only_the_api_is_exported(library, headers, home, prefix):
+    exported = set(home.shell(f"nm -D --defined-only --format=just-symbols ~/.local/lib/lib{library}.so.0").split())
+    text = "".join((prefix / f"include/{header}.h").read_text() for header in headers)
+    assert exported == set(re.findall(r"^GSTEP_API .*?\b(gstep_\w+)\(", text, re.M))
 
 
 def test_dotnet(home, prefix, tmp_path):

@@ -98,14 +98,14 @@ def check_random(seed, device, counts):
 
 
 def check_example(name, device, counts):
-    """It goes once with gridstep's choices, and on the reference device once with others."""
+    """The reference device takes gridstep's own division too."""
     _, inputs, shape = small_case(name)
     program, options = gs.Program.load(capi.ROOT / f"examples/{name}.gstep"), gs.Options(real="float64")
     axes = next(symbol.axes for symbol in program.symbols.values() if symbol.kind == "field")
     steps = 21 if device != "reference" or axes < 3 else 3
     settings = {"device": device, "shape": shape}
     expected = None if WORLD.rank else serial_results(program, inputs, steps, options=options, **settings)
-    for division in [gs.mpi.Division(), random_division(random.Random(name), axes)][: 1 + (device == "reference")]:
+    for division in [random_division(random.Random(name), axes), gs.mpi.Division()][: 1 + (device == "reference")]:
         got = spread_results(program, inputs, [1, steps - 1], division, options, counts, **settings)
         assert (got is None) == (name == "semi_lagrangian" and WORLD.size > 1)
         for key in expected if got and expected else []:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -80,6 +81,13 @@ def test_a_checkpoint_resumes_on_other_ranks(folder):
     assert contents(folder / "resumed") == contents(folder / "alone")
 
 
+def test_its_options_are_in_the_manuals():
+    options = set(re.findall(r"--[a-z-]+", on_ranks(2, COMMAND, "--help").stdout))
+    own = options - set(re.findall(r"--[a-z-]+", command("run", "--help").stdout))
+    manuals = [(capi.ROOT / name).read_text().replace("\\-", "-") for name in ("docs/mpi.md", "cli/gridstep.1")]
+    assert len(own) == 3 and all(option in manual for option in own for manual in manuals)
+
+
 def test_slabs_thinner_than_the_halo(tmp_path):
     (tmp_path / "p.gstep").write_text("field u: i64[y, x] periodic\ninit: u = x + 10*y\nstep: u = 3*u[-4, 0] + u[4, 1]")
     arguments = "p.gstep --shape 10x10 --steps 7 --device reference -o"
@@ -108,9 +116,10 @@ def on_one_rank(setting):
     return "sh", "-c", f'[ "$OMPI_COMM_WORLD_RANK" = 1 ] && {setting}; exec "$@"', "sh", COMMAND
 
 
-def test_a_failure_on_one_rank_ends_all(tmp_path):
+@pytest.mark.parametrize("program", ["heat2d.gstep --overlap on", "cg2d.gstep"])
+def test_a_failure_on_one_rank_ends_all(tmp_path, program):
     """It comes in mid-run, since a step is compiled when it is first needed."""
-    arguments = f"run {capi.ROOT}/examples/heat2d.gstep --shape 64x64 --steps 1e15 --device cpu -o {tmp_path}/u.npy"
+    arguments = f"run {capi.ROOT}/examples/{program} --shape 64x64 --steps 1e15 --device cpu -o {tmp_path}/u.npy"
     compiler = tmp_path / "cc"
     compiler.write_text('#!/bin/sh\ncase "$*" in *-shared*) echo broken; exit 1;; esac\nexec cc "$@"\n')
     compiler.chmod(0o755)

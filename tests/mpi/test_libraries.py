@@ -1,5 +1,7 @@
 """The C library and the Python module. One job does many checks, since ranks are slow to start."""
 
+import math
+
 import pytest
 
 from harness import capi
@@ -32,6 +34,12 @@ def test_python(tmp_path):
 
 def test_c(compiled_device, tmp_path):
     on_ranks(3, API, compiled_device, tmp_path / "field")
+
+
+@unsanitized
+def test_the_c_example():
+    printed = on_ranks(3, capi.BUILD / "example_heat_mpi").stdout
+    assert float(printed.split()[1]) == pytest.approx(1000 / (4 * math.pi * 0.2 * 1000), rel=0.01)
 
 
 @unsanitized
