@@ -25,11 +25,11 @@ pytestmark = pytest.mark.skipif(is_sanitized(), reason="once is enough")
 SHORTENINGS = {
     r"--steps (1e\d|\d{5,})": "--steps 1000",
     r"suite 0 \d+": "suite 0 1",
-    r"(mpirun -n \d+|srun) ": shlex.join(mpirun(2, 120)).replace("\\", r"\\") + " ",
-    r"-m bench.mpi.*": "-m bench.mpi --tiny --ranks 3 speed",
     r"(-m bench[^\[\n]*)\[.*": r"\1 --device cpu --peers numpy heat2d/256",
     r"build/venv/bin/python": sys.executable,
+    r"-m bench.mpi$": "-m bench.mpi --tiny --ranks 3 speed",
     r"\bgdb ": "gdb -batch ",
+    r"(mpirun -n \d+|srun) ": shlex.join(mpirun(2, 120)).replace("\\", r"\\") + " ",
 }
 
 

@@ -49,7 +49,7 @@ def check_a_float_sum_ignores_threads_and_the_length_of_runs():
     program = gs.Program("field u: f64[y, x] edge\ninit: u = normal()\nstep: u = u[1, 0] + u[0, -1] - mean(u)")
     results = []
     for threads, runs in (1, [6]), (3, [1, 3, 2]):
-        simulation = gs.mpi.Simulation(program, shape=(90, 70), device=DEVICE, options=gs.Options(threads=threads))
+        simulation = gs.mpi.Simulation(program, shape=(1200, 700), device="cpu", options=gs.Options(threads=threads))
         results.append(results_of(simulation, runs)["u"])
     if not WORLD.rank:
         assert_same_bits(*results)

@@ -119,13 +119,13 @@ def on_one_rank(setting):
 @pytest.mark.parametrize("program", ["heat2d.gstep --overlap on", "cg2d.gstep"])
 def test_a_failure_on_one_rank_ends_all(tmp_path, program):
     """It comes in mid-run, since a step is compiled when it is first needed."""
-    arguments = f"run {capi.ROOT}/examples/{program} --shape 64x64 --steps 1e15 --device cpu -o {tmp_path}/u.npy"
+    arguments = f"run {capi.ROOT}/examples/{program} --shape 64x64 --steps 1e15 --device cpu -o {tmp_path}/out/"
     compiler = tmp_path / "cc"
     compiler.write_text('#!/bin/sh\ncase "$*" in *-shared*) echo broken; exit 1;; esac\nexec cc "$@"\n')
     compiler.chmod(0o755)
     result = on_ranks(3, *on_one_rank(f"export GRIDSTEP_CC={compiler}"), *arguments.split(), status=1, seconds=60)
     assert result.stderr.count("gridstep: ") == 1 and "(on rank 1)" in result.stderr
-    assert not (tmp_path / "u.npy").exists()
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_write_that_fails_on_one_rank_keeps_the_old_file(tmp_path):

@@ -1,5 +1,6 @@
 """The C library and the Python module. One job does many checks, since ranks are slow to start."""
 
+import json
 import math
 
 import pytest
@@ -26,6 +27,15 @@ def test_the_same_bits_when_blocked(compiled_device):
     jobs = ["1:3"] if is_sanitized() or compiled_device == "opencl" else ["1:5", "cg2d", "cavity"]
     counts = compare(2, compiled_device.split(":")[0], *jobs)["random"]
     assert counts["blocked"] and counts["overlapped"]
+
+
+@unsanitized
+def test_a_part_is_blocked_in_time():
+    for name, shape in ("heat2d", "2048x2048"), ("heat3d", "160x160x160"), ("gray_scott", "1024x1024"):
+        arguments = f"run examples/{name}.gstep --shape {shape} --steps 100 --device cpu --json"
+        report = json.loads(on_ranks(2, capi.BUILD / "gridstep-mpi", *arguments.split()).stdout)
+        assert report["schedule"] == "wavefront" and report["halo_steps"] >= report["depth"] >= 4
+        assert report["exchanges"] == 99 // report["halo_steps"]
 
 
 def test_python(tmp_path):
