@@ -90,9 +90,9 @@ static gstep_status compute(const struct results *results, int place) {
     word *number = &results->numbers[place];
     if (node->op == OP_VERSION || node->op == OP_REDUCE) {
         struct destination to = {run, node, number};
-        if (is_cellwise(node) &&
-            !(to.array = results->arrays[place] = malloc(array_bytes(run, node->type, node->reduced) + 1)))
-            return OUT_OF_MEMORY();
+        // A read of an empty array that a rule replaces still touches its first element.
+        size_t bytes = array_bytes(run, node->type, node->reduced) + sizeof(word);
+        if (is_cellwise(node) && !(to.array = results->arrays[place] = malloc(bytes))) return OUT_OF_MEMORY();
         for (int64_t i = 0; node->op == OP_REDUCE && i < cell_count(run, node->reduced); i++)
             word_store(node->type, to.array, i, identity_of((enum op)node->index, node->type));
         return sweep(results, node->args[0], node->op == OP_REDUCE ? reduce_cell : store_cell, &to);
@@ -264,7 +264,8 @@ static gstep_status run_block(struct reference_run *run, const struct loop *bloc
     const struct module *module = run->module;
     for (int i = 0; i < module->variables.count; i++) {
         const struct variable *variable = &module->variables.at[i];
-        if (is_hidden_field(variable) && !(run->arrays[i] = calloc(array_bytes(run, variable->type, 0) + 1, 1)))
+        if (is_hidden_field(variable) &&
+            !(run->arrays[i] = calloc(array_bytes(run, variable->type, 0) + sizeof(word), 1)))
             return OUT_OF_MEMORY();
         if (run->stop_at_nonfinite && variable->kind == GSTEP_FIELD && block == module->step)
             TRY(require_finite(run, i, run->arrays[i], NULL, "at the start"));
