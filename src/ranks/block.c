@@ -19,21 +19,22 @@ void place_block(const struct spread *s, struct block *block) {
     }
 }
 
+// What a plan prepares at the start of a run must pay within that run.
+static int64_t run_length(const struct spread *s) {
+    int64_t steps = min_i64(halos_room(s, &s->busiest->reach), s->busiest_stretch);
+    return max_i64(steps, s->pace.shape.depth);
+}
+
 // A schedule that the caller forces binds the busiest piece, and is advice for the others.
 static void choose_shape(const struct spread *s, const struct block *block, const struct piece *piece,
                          gstep_simulation *simulation) {
     struct shape forced = s->whole->forced;
     bool is_busiest = piece == s->busiest->writer;
     forced.is_advice = !is_busiest || block != &s->part;
-    if (is_busiest && !forced.depth) forced.depth = s->pace.shape.depth;
-    if (is_busiest && s->busiest_stretch > 1) {
-        simulation->forced = forced.schedule ? forced : s->pace.shape;
-        simulation->planned_steps = LONG_RUN_STEPS;
-    } else {
-        bool is_plain = !piece->repeats && !(is_busiest && forced.schedule);
-        simulation->forced = is_plain ? (struct shape){SCHEDULE_PLAIN} : forced;
-        simulation->planned_steps = piece->repeats ? s->pace.halo_steps : 1;
-    }
+    if (is_busiest && forced.schedule && !forced.depth) forced.depth = s->pace.shape.depth;
+    if (is_busiest && s->busiest_stretch > 1 && !forced.schedule) forced = s->pace.shape;
+    simulation->forced = piece->repeats || (is_busiest && forced.schedule) ? forced : (struct shape){SCHEDULE_PLAIN};
+    simulation->planned_steps = !piece->repeats ? 1 : is_busiest ? run_length(s) : s->pace.halo_steps;
 }
 
 static gstep_status add_simulation(struct spread *s, struct block *block, const struct piece *piece) {

@@ -95,7 +95,8 @@ static gstep_status plan_busiest(struct spread *s, struct shape forced, struct e
                                                              &target,
                                                              {block.parameters, block.extents, 0},
                                                              s->busiest_stretch > 1 ? LONG_RUN_STEPS : 1,
-                                                             forced},
+                                                             forced,
+                                                             .is_frugal = true},
                                       &plan);
     estimate->cells = (double)max_i64(box_cells(block.box), 1);
     estimate->compute_seconds = status ? INFINITY : plan->step_seconds;

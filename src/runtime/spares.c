@@ -5,11 +5,6 @@ bool is_traded(const gstep_simulation *simulation, const struct slot *slot) {
     return simulation->spares && slot->shape == SHAPE_GRID;
 }
 
-// NULL for a slot that holds no variable.
-static gstep_array *array_of(const gstep_simulation *simulation, const struct slot *slot) {
-    return slot->variable < 0 ? NULL : simulation->arrays[simulation->module->variables.at[slot->variable].symbol];
-}
-
 static void take_spare(struct spares *spares, size_t bytes, struct allocation *taken) {
     struct allocation *best = NULL;
     EACH(idle, spares->idle) {
@@ -24,22 +19,21 @@ gstep_status spares_lend(gstep_simulation *simulation, struct executable *execut
     const struct plan *plan = executable->compilation->plan;
     for (int i = 0; i < plan->slots.count; i++) {
         const struct slot *slot = &plan->slots.at[i];
-        const gstep_array *array = array_of(simulation, slot);
         struct allocation *lent = &executable->allocations[i];
-        if (!array && is_traded(simulation, slot) && !lent->memory) {
+        if (!slot->callers && is_traded(simulation, slot) && !lent->memory) {
             size_t bytes = (size_t)plan_slot_bytes(plan, slot);
             take_spare(simulation->spares, bytes, lent);
             TRY(allocation_reserve(lent, simulation->device, bytes));
         }
-        executable->buffers[i] = (struct buffer){array ? array->storage.memory : lent->memory, 0};
+        executable->buffers[i] =
+            slot->callers ? variable_buffer(simulation, slot->callers) : (struct buffer){lent->memory, 0};
     }
     return GSTEP_OK;
 }
 
-static gstep_array *written_array(const gstep_simulation *simulation, const struct plan *plan, int slot) {
-    return plan->slots.at[slot].variable >= 0 && module_writes(plan->module, plan->block, plan->slots.at[slot].variable)
-               ? array_of(simulation, &plan->slots.at[slot])
-               : NULL;
+// NULL unless the slot starts with a field's array.
+static gstep_array *field_array(const gstep_simulation *simulation, const struct slot *slot) {
+    return slot->callers && slot->callers->kind == GSTEP_FIELD ? simulation->arrays[slot->callers->symbol] : NULL;
 }
 
 void spares_collect(gstep_simulation *simulation, struct executable *executable) {
@@ -48,9 +42,9 @@ void spares_collect(gstep_simulation *simulation, struct executable *executable)
     const word *held = executable->state + plan->slot_word;
     gstep_array *array;
     for (int slot = 0; slot < plan->slots.count; slot++)
-        if ((array = written_array(simulation, plan, slot))) buffers[slot] = array->storage;
+        if ((array = field_array(simulation, &plan->slots.at[slot]))) buffers[slot] = array->storage;
     for (int slot = 0; slot < plan->slots.count; slot++) {
-        if (!(array = written_array(simulation, plan, slot))) continue;
+        if (!(array = field_array(simulation, &plan->slots.at[slot]))) continue;
         array->storage = buffers[held[slot].as_i32];
         buffers[held[slot].as_i32] = (struct allocation){0};
     }
