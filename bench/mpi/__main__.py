@@ -17,7 +17,7 @@ from harness.ranks import mpirun
 
 from .model import Machine, forecast, step_seconds
 
-LARGE_CASES = [(2, 8192, 960), (2, 16384, 384), (3, 512, 96), (3, 1024, 48)]  # Axes, size and steps.
+LARGE_CASES = [(3, 1024, 32), (3, 512, 64), (2, 16384, 256), (2, 8192, 512)]  # Axes, size and steps.
 TINY_CASES = [(2, 128, 8), (3, 32, 4)]
 NETWORK = {"latency": 2e-6, "bandwidth": 25e9}  # Assumed for the forecast: 200 Gbit/s for each GPU.
 FORECAST_SIZES = {2: 131072, 3: 2048}
@@ -101,12 +101,11 @@ def print_speed(ranks: int, tiny: bool) -> None:
 def print_depths(ranks: int, tiny: bool) -> None:
     machine(ranks)
     print_row("case", "K", "ranks", "model")
-    sweeps = [((2, 1024, 4096), [1, 4, 16, 64, 0]), ((3, 512, 48), [2, 4, 8, 16])]
+    sweeps = [((2, 1024, 4096), [1, 4, 16, 64]), ((3, 512, 32), [1, 4, 16])]
     for case, choices in [(TINY_CASES[0], [2])] if tiny else sweeps:
         for halo_steps in choices:
             run = ours(ranks, case, "apart", halo_steps)
-            steps = f"{run['halo_steps']}{'' if halo_steps else ', chosen'}"
-            print_row(label(*case[:2]), steps, micro(run["seconds"]), micro(predicted(ranks, run)))
+            print_row(label(*case[:2]), halo_steps, micro(run["seconds"]), micro(predicted(ranks, run)))
 
 
 def print_memory(ranks: int, tiny: bool) -> None:

@@ -54,8 +54,8 @@ static double most_of(double own) {
 
 static double seconds_per_cell_apart(struct job job, gstep_program *program, const char *device) {
     char schedule[64];
-    snprintf(schedule, sizeof schedule, job.report.depth > 1 ? "%s:depth=%d" : "%s", job.report.schedule,
-             job.report.depth);
+    snprintf(schedule, sizeof schedule, strcmp(job.report.schedule, "plain") ? "%s:depth=%d" : "%s",
+             job.report.schedule, job.report.depth);
     gstep_options options = {job.axes, .schedule = schedule, .threads = 1};
     double cells = 1;
     for (int axis = 0; axis < job.axes; axis++) {
@@ -99,16 +99,15 @@ int main(int count, char **words) {
 
     int64_t period = division.halo_steps ? division.halo_steps : 1;
     job.steps = (atoll(words[4]) + period - 1) / period * period;
-    double seconds = seconds_of(run, &job) / (double)job.steps;
     gstep_traffic before = gstep_simulation_traffic(job.simulation);
-    run(&job);
+    double seconds = seconds_of(run, &job) / (double)job.steps, steps = (ROUNDS + 1) * (double)job.steps;
     gstep_traffic after = gstep_simulation_traffic(job.simulation);
     double exchanges = after.exchanges > before.exchanges ? (double)(after.exchanges - before.exchanges) : 1;
     double cells = most_of((double)after.held_cells),
            messages = most_of((double)(after.messages - before.messages) / exchanges);
     double bytes = most_of((double)(after.bytes - before.bytes) / exchanges);
-    double computing = most_of(after.compute_seconds - before.compute_seconds) / (double)job.steps;
-    double copying = most_of(after.copy_seconds - before.copy_seconds) / (double)job.steps;
+    double computing = most_of(after.compute_seconds - before.compute_seconds) / steps;
+    double copying = most_of(after.copy_seconds - before.copy_seconds) / steps;
     gstep_array_release(job.array);
     gstep_simulation_release(job.simulation);
     double cell_seconds = strcmp(way, "apart") ? 0 : seconds_per_cell_apart(job, program, device);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { TYPICAL_HALO_STEPS = 8, ROW_GRAIN = 4 };
+enum { ROW_GRAIN = 4, ROW_WASTE = 48 };
 
 int cut_axes(const struct division *division) {
     int axes = 0;
@@ -14,14 +14,16 @@ int cut_axes(const struct division *division) {
 
 /* Choosing the cuts */
 
-// The cells of the largest part. Short rows are slow to compute and to pack, so a halo along x counts double.
+// The cells of the largest part, with a typical halo. Rows that are cut are slow to pack, so their halo counts double,
+// and their odd lengths leave lanes of the last vectors idle.
 static double cost_of(const struct division *division, const int cuts[AXES], const struct margins *reach,
                       int reduced_axes) {
-    double cost = 1;
+    double cost = 1, halo_steps = division->sizes[AXIS_Y] > 1 ? 8 : 32;
     for (int axis = 0; axis < AXES; axis++) {
-        double halo = TYPICAL_HALO_STEPS * (double)(reach->on[axis][LOW] + reach->on[axis][HIGH]) + 0.01;
-        double sides = cuts[axis] == 1 ? 0 : cuts[axis] == 2 && !division->periodic[axis] ? 0.5 : 1;
-        cost *= (double)max_i64(ceil_div(division->sizes[axis], cuts[axis]), 1) + halo * sides * (1 + (axis == AXIS_X));
+        double halo = halo_steps * (double)(reach->on[axis][LOW] + reach->on[axis][HIGH]) + 0.01;
+        if (cuts[axis] == 2 && !division->periodic[axis]) halo /= 2;
+        if (axis == AXIS_X) halo = 2 * halo + ROW_WASTE;
+        cost *= (double)max_i64(ceil_div(division->sizes[axis], cuts[axis]), 1) + (cuts[axis] > 1 ? halo : 0);
         if (cuts[axis] > 1 && reduced_axes >> axis & 1) cost *= 4;
     }
     return cost;

@@ -1,7 +1,7 @@
 // How many steps pass between exchanges. A deeper halo saves latency and trips to memory, and costs more cells.
 //
 // The choice moves the edges of a rank's part, and so sets the order of float sums. It therefore uses only the
-// planner's model, with the parameters' first values and one core of a busy machine.
+// planner's model, with the parameters' first values and one core.
 #include "ranks/spread.h"
 
 #include "ranks/reach.h"
@@ -16,9 +16,11 @@ static const struct network {
     double latency, bytes_per_second, launch_seconds;
 } cpu_network = {15e-6, 2e9, 5e-6}, gpu_network = {100e-6, 8e9, 50e-6};
 
+#define SHALLOWER_SLACK                                                                                                \
+    1.05 // Among depths that the model can hardly tell apart, the shallowest holds the fewest cells.
 #define MOST_HELD_PER_OWNED 1.5
-#define BUSY_CORE_BYTES_PER_SECOND 7.5e9
-enum { BUSY_CORE_CACHE_BYTES = 2 << 20 };
+#define CORE_BYTES_PER_SECOND 15e9
+enum { CORE_CACHE_BYTES = 2 << 20 };
 
 static int64_t first_value(const struct spread *s, const struct node *setting) {
     return evaluate_integer(&(struct evaluator){simulation_settings(s->whole), .walk.arena = s->arena}, setting);
@@ -85,8 +87,7 @@ static gstep_status plan_busiest(struct spread *s, struct shape forced, struct e
     for (int i = 0; i < s->whole->module->parameters.count; i++) block.parameters[i] = s->whole->parameters[i];
     struct target target = s->whole->target;
     if (target.family == FAMILY_CPU)
-        target.processors = 1, target.bytes_per_second = BUSY_CORE_BYTES_PER_SECOND,
-        target.cache_bytes = BUSY_CORE_CACHE_BYTES;
+        target.processors = 1, target.bytes_per_second = CORE_BYTES_PER_SECOND, target.cache_bytes = CORE_CACHE_BYTES;
 
     const struct module *module = &s->busiest->writer->module;
     struct plan *plan;
@@ -126,50 +127,45 @@ static void add_exchange(const struct spread *s, gstep_overlap overlap, struct e
     estimate->seconds = (estimate->pace.overlaps ? overlapped : compute + exchange) / steps;
 }
 
-static bool improves(const struct spread *s, gstep_overlap overlap, struct estimate trial, struct estimate *best) {
-    add_exchange(s, overlap, &trial);
-    if (!(trial.seconds < best->seconds)) return false;
-    *best = trial;
-    return true;
-}
-
 static bool is_lean(const struct spread *s, int halo_steps) {
     struct block block = typical_block(s, halo_steps);
     return (double)box_cells(block.box) <= MOST_HELD_PER_OWNED * (double)box_cells(block.owned);
 }
 
-static gstep_status plan_at_depth(struct spread *s, int depth, struct estimate *estimate) {
+// Tries passes of one depth. `natural` is the planner's own choice.
+static gstep_status try_depth(struct spread *s, const gstep_division *wanted, struct shape natural, int depth,
+                              struct estimate *trial) {
     struct shape forced = s->whole->forced;
-    forced.schedule = estimate->pace.shape.schedule, forced.depth = depth;
-    if (!estimate->pace.halo_steps) estimate->pace.halo_steps = depth;
-    return plan_busiest(s, forced, estimate);
+    if (!forced.depth && natural.depth > 1) forced.schedule = natural.schedule, forced.depth = depth;
+    if (!s->whole->forced.schedule && natural.depth > 1 && depth == 1) forced = (struct shape){SCHEDULE_PLAIN};
+    *trial = (struct estimate){{wanted->halo_steps ? wanted->halo_steps : depth}, 1, 1};
+    if (s->whole->device->backend->load) TRY(plan_busiest(s, forced, trial));
+    add_exchange(s, wanted->overlap, trial);
+    return GSTEP_OK;
 }
 
-// From the planner's depth it tries shallower passes, one to an exchange, and then several passes to an exchange.
+// First it tries passes from the planner's depth down, one to an exchange, and then several passes to an exchange.
 gstep_status choose_pace(struct spread *s, const gstep_division *wanted) {
     s->pace = (struct pace){max_int(wanted->halo_steps, 1)};
     if (!s->busiest->writer || s->busiest->writer->suits_host) return GSTEP_OK;
-    struct estimate best = {s->pace, 1, 1};
-    if (s->whole->device->backend->load) TRY(plan_busiest(s, s->whole->forced, &best));
-    if (best.compute_seconds == INFINITY) return GSTEP_OK; // The first run says why.
-
-    int natural = best.pace.shape.depth;
-    int depth = (int)min_i64(min_i64(natural, s->busiest_stretch), wanted->halo_steps ? wanted->halo_steps : natural);
-    bool is_free = natural > 1 && !s->whole->forced.depth;
-    best.pace.halo_steps = wanted->halo_steps ? wanted->halo_steps : max_int(depth, 1);
-    struct estimate trial = best;
-    if (is_free) TRY(plan_at_depth(s, depth, &trial));
-    if (trial.compute_seconds < INFINITY) best = trial;
-    add_exchange(s, wanted->overlap, &best);
-
-    for (bool goes_on = is_free && !wanted->halo_steps; goes_on && (depth = depth * 3 / 4) > 1;) {
-        trial = best, trial.pace.halo_steps = 0;
-        TRY(plan_at_depth(s, depth, &trial));
-        goes_on = improves(s, wanted->overlap, trial, &best) || trial.pace.halo_steps * 2 > best.pace.halo_steps;
+    struct estimate best = {s->pace, .seconds = INFINITY}, trial;
+    TRY(try_depth(s, wanted, (struct shape){0}, 1, &trial));
+    struct shape natural = trial.pace.shape;
+    int depth = (int)min_i64(max_int(natural.depth, 1), s->busiest_stretch);
+    if (wanted->halo_steps) depth = min_int(depth, wanted->halo_steps);
+    bool is_open = !wanted->halo_steps && halos_room(s, &s->busiest->reach) < INT64_MAX;
+    for (double least = INFINITY; depth; depth = depth * 3 / 4) {
+        if (depth > 1 && is_open && !is_lean(s, depth)) continue;
+        TRY(try_depth(s, wanted, natural, depth, &trial));
+        least = fmin(least, trial.seconds);
+        if (trial.seconds <= SHALLOWER_SLACK * least) best = trial;
+        if (least < INFINITY && (!is_open || s->whole->forced.depth)) break;
     }
-    for (bool goes_on = !wanted->halo_steps; goes_on && 2 * best.pace.halo_steps <= MOST_HALO_STEPS;) {
+    for (bool goes_on = is_open; goes_on && 2 * best.pace.halo_steps <= MOST_HALO_STEPS;) {
         trial = best, trial.pace.halo_steps *= 2;
-        goes_on = is_lean(s, trial.pace.halo_steps) && improves(s, wanted->overlap, trial, &best);
+        add_exchange(s, wanted->overlap, &trial);
+        goes_on = is_lean(s, trial.pace.halo_steps) && trial.seconds < best.seconds;
+        if (goes_on) best = trial;
     }
     s->pace = best.pace;
     return arena_status(s->arena);

@@ -44,6 +44,14 @@ def test_a_part_is_blocked_in_time():
         assert report["exchanges"] == 99 // report["halo_steps"]
 
 
+@unsanitized
+def test_halos_stay_a_small_share_of_memory():
+    """With so long a reach, a deep halo would soon be the whole grid."""
+    arguments = "run examples/wave3d.gstep --shape 160x160x160 --steps 0 --device cpu --json"
+    report = json.loads(on_ranks(4, capi.BUILD / "gridstep-mpi", *arguments.split()).stdout)
+    assert report["cuts"] == [2, 2, 1] and (80 + 4 * report["halo_steps"]) ** 2 <= 1.5 * 80**2
+
+
 def test_python(tmp_path):
     assert python_on_ranks(4, "-m", "tests.mpi.behaviour", "reference", tmp_path) == "6 passed\n"
 
