@@ -33,7 +33,7 @@ GSTEP_API void gstep_group_release(gstep_group *group);
 
 /** The grid's shape comes from `options` or the tables, and fields start as zeros. `division` may be NULL.
  *
- * @retval GSTEP_ERROR_SOURCE  The program reads a field at a computed position on an axis that would have to be cut.
+ * @retval GSTEP_ERROR_SOURCE  The program reads a changing field at a computed position on an axis that must be cut.
  */
 GSTEP_API gstep_status gstep_group_simulate(gstep_group *group, gstep_program *program, const gstep_binding *tables,
                                             int table_count, const gstep_options *options,

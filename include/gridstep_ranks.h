@@ -96,7 +96,7 @@ GSTEP_API gstep_status gstep_ranks_open_device(const gstep_transport *transport,
  * `options` or the tables, and fields start as zeros. With no `threads`, ranks share the CPUs that they have in common.
  * `division` may be NULL.
  *
- * @retval GSTEP_ERROR_SOURCE  The program reads a field at a computed position on an axis that would have to be cut.
+ * @retval GSTEP_ERROR_SOURCE  The program reads a changing field at a computed position on an axis that must be cut.
  */
 GSTEP_API gstep_status gstep_ranks_create_simulation(const gstep_transport *transport, gstep_program *program,
                                                      gstep_device *device, const gstep_binding *tables, int table_count,

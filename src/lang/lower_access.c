@@ -186,8 +186,9 @@ struct value lower_position(struct lowering *l, const struct syntax *call, struc
     for (int axis = 0; axis < AXES; axis++) {
         if (!indices[axis]) continue;
         bool is_own_index = is_bare_index(indices[axis]) && indices[axis]->index == axis;
-        if (variable.kind == GSTEP_FIELD && is_cellwise(element) && !is_own_index && !l->module->far_reads[axis])
-            l->module->far_reads[axis] = call->token.at;
+        int *far_read = &l->module->variables.at[array.node->index].far_reads[axis];
+        if (variable.kind == GSTEP_FIELD && is_cellwise(element) && !is_own_index && !*far_read)
+            *far_read = call->token.at;
         const struct side *sides = variable.sides[axis];
         if (sides[HIGH].rule == RULE_CONSTANT)
             value = node_select(l->graph,

@@ -33,6 +33,8 @@ struct variable {
     int extents[AXES]; // -1 on an axis that it lacks.
     struct side sides[AXES][SIDES];
     word initial; // Of a scalar.
+    // Where the text first reads a field, in each cell, at another index of the axis than the cell's own; 0 if nowhere.
+    int far_reads[AXES];
 };
 
 struct parameter {
@@ -114,8 +116,6 @@ struct module {
     LIST(struct check) checks;
     LIST(struct segment *) segments; // By number - 1.
     struct loop *init, *step;        // `init` may be NULL.
-    // Where the text first reads a field, in each cell, at another index of the axis than the cell's own; 0 if nowhere.
-    int far_reads[AXES];
 };
 
 struct syntax_tree;

@@ -71,8 +71,8 @@ gstep_status block_create(struct spread *s, struct block *block, const struct pi
         if (only && !piece_uses(only, i)) continue;
         if (is_field(s, i))
             TRY(create_bytes(s->whole->device, (size_t)box_cells(block->box) * variable_size(s, i), &block->arrays[i]));
-        if (i >= global->variables.count || global->variables.at[i].kind != GSTEP_TABLE) continue;
-        block->arrays[i] = s->whole->arrays[global->variables.at[i].symbol];
+        if (module->variables.at[i].kind != GSTEP_TABLE || (!only && i >= global->variables.count)) continue;
+        block->arrays[i] = only ? s->part.arrays[i] : s->whole->arrays[global->variables.at[i].symbol];
         retain(&block->arrays[i]->references);
     }
     EACH(piece, s->pieces.all) {

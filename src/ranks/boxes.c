@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { RELAY_BYTES = 32 << 20 };
+
 gstep_status create_bytes(gstep_device *device, size_t bytes, gstep_array **out) {
     TRY(gstep_array_create(device, &(gstep_layout){GSTEP_U8, 1, {(int64_t)bytes}}, out));
     return gstep_array_native(*out, NULL, &(void *){NULL});
@@ -63,4 +65,48 @@ gstep_status copy_cells(struct spread *s, struct holding to, struct holding from
                             gstep_integer_value(cells.count[AXIS_X]),
                             gstep_integer_value((int64_t)size)};
     return gstep_kernel_run(s->copier, box_cells(cells), values, COUNT_OF(values), s->queue);
+}
+
+/* To and from the host */
+
+struct transfer {
+    struct spread *s;
+    struct holding holding;
+    size_t size;
+    bool is_write;
+};
+
+// On a GPU the cells pass through a dense array.
+static gstep_status relay(const struct transfer *t, struct box cells, char *host, gstep_array *dense) {
+    struct holding other = {dense, 0, cells, host};
+    size_t bytes = (size_t)box_cells(cells) * t->size;
+    if (dense && t->is_write) TRY(gstep_array_write(dense, 0, bytes, host));
+    TRY(copy_cells(t->s, t->is_write ? t->holding : other, t->is_write ? other : t->holding, cells, t->size));
+    TRY(finish_copies(t->s));
+    return dense && !t->is_write ? gstep_array_read(dense, 0, bytes, host) : GSTEP_OK;
+}
+
+static gstep_status transfer_cells(const struct transfer *t, struct box cells, char *host) {
+    if (is_on_host(t->s)) return relay(t, cells, host, NULL);
+    size_t bytes = (size_t)box_cells(cells) * t->size;
+    if (bytes > RELAY_BYTES) {
+        int axis = cells.count[AXIS_Z] > 1 ? AXIS_Z : cells.count[AXIS_Y] > 1 ? AXIS_Y : AXIS_X;
+        struct box front = cells, back = cells;
+        front.count[axis] /= 2, back.first[axis] += front.count[axis], back.count[axis] -= front.count[axis];
+        TRY(transfer_cells(t, front, host));
+        return transfer_cells(t, back, host + (size_t)box_cells(front) * t->size);
+    }
+    gstep_array *dense;
+    TRY(gstep_array_create(t->s->whole->device, &(gstep_layout){GSTEP_U8, 1, {(int64_t)bytes}}, &dense));
+    gstep_status status = relay(t, cells, host, dense);
+    gstep_array_release(dense);
+    return status;
+}
+
+gstep_status read_cells(struct spread *s, struct holding from, struct box cells, size_t size, char *host) {
+    return transfer_cells(&(struct transfer){s, from, size, false}, cells, host);
+}
+
+gstep_status write_cells(struct spread *s, struct holding to, struct box cells, size_t size, char *host) {
+    return transfer_cells(&(struct transfer){s, to, size, true}, cells, host);
 }

@@ -16,42 +16,40 @@ int cut_axes(const struct division *division) {
 
 // The cells of the largest part, with a typical halo. Rows that are cut are slow to pack, so their halo counts double,
 // and their odd lengths leave lanes of the last vectors idle.
-static double cost_of(const struct division *division, const int cuts[AXES], const struct margins *reach,
-                      int reduced_axes) {
+static double cost_of(const struct division *division, const int cuts[AXES], const struct habits *habits) {
     double cost = 1, halo_steps = division->sizes[AXIS_Y] > 1 ? 8 : 32;
     for (int axis = 0; axis < AXES; axis++) {
-        double halo = halo_steps * (double)(reach->on[axis][LOW] + reach->on[axis][HIGH]) + 0.01;
+        double halo = halo_steps * (double)(habits->reach.on[axis][LOW] + habits->reach.on[axis][HIGH]) + 0.01;
         if (cuts[axis] == 2 && !division->periodic[axis]) halo /= 2;
         if (axis == AXIS_X) halo = 2 * halo + ROW_WASTE;
         cost *= (double)max_i64(ceil_div(division->sizes[axis], cuts[axis]), 1) + (cuts[axis] > 1 ? halo : 0);
-        if (cuts[axis] > 1 && reduced_axes >> axis & 1) cost *= 4;
+        if (cuts[axis] > 1 && (habits->reduced_axes | habits->far_reads.copied_axes) >> axis & 1) cost *= 4;
     }
     return cost;
 }
 
 // The first axis that the cuts would divide although the program reads far along it, or -1.
-static int torn_axis(const struct module *module, const int cuts[AXES]) {
+static int torn_axis(const struct habits *habits, const int cuts[AXES]) {
     for (int axis = 0; axis < AXES; axis++)
-        if (cuts[axis] > 1 && module->far_reads[axis]) return axis;
+        if (cuts[axis] > 1 && habits->far_reads.changing[axis]) return axis;
     return -1;
 }
 
-static gstep_status refuse_far_read(const struct module *module, int axis) {
+static gstep_status refuse_far_read(const struct module *module, int axis, int at) {
     struct arena arena = {0};
     const char *name = module->extents.at[axis];
     gstep_status status = source_fail(
-        module->source, module->far_reads[axis],
+        module->source, at,
         arena_format(&arena,
-                     "this reads a field at a position that another rank may hold, so `%s` cannot be divided\n"
-                     "Use shifts, or a table if the array never changes; or give the index `%s` itself on an axis "
-                     "that is cut.",
+                     "this reads a changing field at a position that another rank may hold, so `%s` cannot be divided\n"
+                     "Use shifts, or give the index `%s` itself on each axis that is cut, or run in one process.",
                      name, name));
     arena_free(&arena);
     return status;
 }
 
 gstep_status choose_cuts(struct division *division, const struct module *module, const int wanted[GSTEP_MAX_AXES],
-                         int rank_count, const struct margins *reach, int reduced_axes) {
+                         int rank_count, const struct habits *habits) {
     int fixed[AXES] = {1, 1, 1}, torn = -1;
     for (int position = 0; position < GSTEP_MAX_AXES; position++) {
         if (position < module->rank) fixed[axis_at(module->rank, position)] = wanted[position];
@@ -65,15 +63,15 @@ gstep_status choose_cuts(struct division *division, const struct module *module,
             bool is_wanted = rank_count / z % y == 0;
             for (int axis = 0; axis < AXES; axis++) is_wanted &= !fixed[axis] || fixed[axis] == cuts[axis];
             if (!is_wanted) continue;
-            if (torn < 0) torn = torn_axis(module, cuts);
-            double cost = cost_of(division, cuts, reach, reduced_axes);
-            if (torn_axis(module, cuts) >= 0 || cost >= best) continue;
+            if (torn < 0) torn = torn_axis(habits, cuts);
+            double cost = cost_of(division, cuts, habits);
+            if (torn_axis(habits, cuts) >= 0 || cost >= best) continue;
             best = cost;
             for (int axis = 0; axis < AXES; axis++) division->cuts[axis] = cuts[axis];
         }
     }
     if (best < INFINITY) return GSTEP_OK;
-    if (torn >= 0) return refuse_far_read(module, torn);
+    if (torn >= 0) return refuse_far_read(module, torn, habits->far_reads.changing[torn]);
     return FAIL(GSTEP_ERROR_ARGUMENT, "the cuts must multiply to the number of ranks, %d; give 0 for any to be chosen",
                 rank_count);
 }
@@ -83,6 +81,10 @@ gstep_status choose_cuts(struct division *division, const struct module *module,
 static int64_t cut_at(const struct division *division, int axis, int64_t number) {
     int64_t size = division->sizes[axis], cuts = division->cuts[axis];
     return size / cuts * number + min_i64(number, size % cuts);
+}
+
+struct box whole_grid_box(const struct division *division) {
+    return (struct box){{0}, {division->sizes[AXIS_Z], division->sizes[AXIS_Y], division->sizes[AXIS_X]}};
 }
 
 struct box owned_box(const struct division *division, int rank) {

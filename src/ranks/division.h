@@ -1,7 +1,7 @@
 // The geometry of a grid that is divided among ranks. Every rank can work out every other's part.
 #pragma once
 #include "gridstep_ranks.h"
-#include "lang/module.h"
+#include "ranks/far_reads.h"
 
 // Cells by their indices in the whole grid. On a periodic axis they count on past its ends.
 struct box {
@@ -25,10 +25,18 @@ struct division {
 
 int cut_axes(const struct division *division); // As bits.
 
-// Sets the cuts that `wanted` leaves open. A step reads as far as `reach`, and reduces along `reduced_axes`.
-gstep_status choose_cuts(struct division *division, const struct module *module, const int wanted[GSTEP_MAX_AXES],
-                         int rank_count, const struct margins *reach, int reduced_axes);
+// What a program's reads mean for cutting its grid.
+struct habits {
+    struct margins reach; // Of a step.
+    int reduced_axes;     // Of its reductions along axes.
+    struct far_reads far_reads;
+};
 
+// Sets the cuts that `wanted` leaves open.
+gstep_status choose_cuts(struct division *division, const struct module *module, const int wanted[GSTEP_MAX_AXES],
+                         int rank_count, const struct habits *habits);
+
+struct box whole_grid_box(const struct division *division);
 struct box owned_box(const struct division *division, int rank);
 struct box needed_box(const struct division *division, int rank); // With the halo, as far as the grid goes.
 struct box held_box(const struct division *division, int rank);   // With padding too.

@@ -1,10 +1,6 @@
 // The caller's way to a rank's part of a field.
 #include "ranks/spread.h"
 
-#include "support/integers.h"
-
-enum { RELAY_BYTES = 32 << 20 };
-
 static gstep_status find_field(const gstep_simulation *simulation, const char *name, int *first_variable) {
     REQUIRE(simulation);
     if (!simulation->spread)
@@ -37,53 +33,20 @@ gstep_status gstep_simulation_part(const gstep_simulation *simulation, const cha
     return GSTEP_OK;
 }
 
-struct transfer {
-    struct spread *s;
-    int variable;
-    bool is_write;
-};
-
-// On a GPU the cells pass through a dense array.
-static gstep_status relay(const struct transfer *t, struct box cells, char *host, gstep_array *dense) {
-    struct holding field = holding_of(&t->s->part, t->variable), other = {dense, 0, cells, host};
-    size_t size = variable_size(t->s, t->variable), bytes = (size_t)box_cells(cells) * size;
-    if (dense && t->is_write) TRY(gstep_array_write(dense, 0, bytes, host));
-    TRY(copy_cells(t->s, t->is_write ? field : other, t->is_write ? other : field, cells, size));
-    TRY(finish_copies(t->s));
-    return dense && !t->is_write ? gstep_array_read(dense, 0, bytes, host) : GSTEP_OK;
-}
-
-static gstep_status transfer_cells(const struct transfer *t, struct box cells, char *host) {
-    if (is_on_host(t->s)) return relay(t, cells, host, NULL);
-    size_t size = variable_size(t->s, t->variable), bytes = (size_t)box_cells(cells) * size;
-    if (bytes > RELAY_BYTES) {
-        int axis = cells.count[AXIS_Z] > 1 ? AXIS_Z : cells.count[AXIS_Y] > 1 ? AXIS_Y : AXIS_X;
-        struct box front = cells, back = cells;
-        front.count[axis] /= 2, back.first[axis] += front.count[axis], back.count[axis] -= front.count[axis];
-        TRY(transfer_cells(t, front, host));
-        return transfer_cells(t, back, host + (size_t)box_cells(front) * size);
-    }
-    gstep_array *dense;
-    TRY(gstep_array_create(t->s->whole->device, &(gstep_layout){GSTEP_U8, 1, {(int64_t)bytes}}, &dense));
-    gstep_status status = relay(t, cells, host, dense);
-    gstep_array_release(dense);
-    return status;
-}
-
 static gstep_status transfer(gstep_simulation *simulation, const char *name, const gstep_box *box, char *data,
                              bool is_write) {
-    struct transfer t = {.is_write = is_write};
+    int variable;
     gstep_layout whole;
     gstep_box owned;
-    TRY(find_field(simulation, name, &t.variable));
-    t.s = simulation->spread;
-    TRY(gstep_simulation_part(simulation, name, t.s->transport.rank, &whole, &owned));
+    TRY(find_field(simulation, name, &variable));
+    struct spread *s = simulation->spread;
+    TRY(gstep_simulation_part(simulation, name, s->transport.rank, &whole, &owned));
     if (!box) box = &owned;
     for (int i = 0; i < whole.rank; i++)
         if (box->shape[i] < 0 || box->start[i] < owned.start[i] ||
             box->shape[i] > owned.start[i] + owned.shape[i] - box->start[i])
             return FAIL(GSTEP_ERROR_ARGUMENT, "rank %d does not own all of those cells of `%s`; keep to its part",
-                        t.s->transport.rank, name);
+                        s->transport.rank, name);
 
     int rank = simulation->module->rank, leading = whole.rank - rank;
     struct box cells = {.count = {1, 1, 1}};
@@ -99,10 +62,11 @@ static gstep_status transfer(gstep_simulation *simulation, const char *name, con
 
     gstep_status status = GSTEP_OK;
     pthread_mutex_lock(&simulation->mutex);
-    t.s->halos.is_overwritten |= is_write;
-    t.variable += leading ? (int)box->start[0] : 0;
-    for (size_t i = 0; i < items && !status; i++, t.variable++)
-        status = transfer_cells(&t, cells, data + i * item_bytes);
+    s->halos.is_overwritten |= is_write;
+    variable += leading ? (int)box->start[0] : 0;
+    for (size_t i = 0; i < items && !status; i++, variable++)
+        status = (is_write ? write_cells : read_cells)(s, holding_of(&s->part, variable), cells,
+                                                       gstep_type_size(whole.type), data + i * item_bytes);
     pthread_mutex_unlock(&simulation->mutex);
     return status;
 }

@@ -15,8 +15,7 @@ static struct box projected(const struct joint *joint, struct box box) {
 }
 
 static struct box table_box(const struct spread *s, const struct joint *joint) {
-    const int64_t *sizes = s->division.sizes;
-    return projected(joint, (struct box){{0}, {sizes[AXIS_Z], sizes[AXIS_Y], sizes[AXIS_X]}});
+    return projected(joint, whole_grid_box(&s->division));
 }
 
 static size_t bytes_of(const struct joint *joint, struct box box) {

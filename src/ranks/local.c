@@ -178,7 +178,10 @@ static const struct node *rewrite_node(struct rewriter *rewriter, const struct n
     if (node->op == OP_STEP && !rewriter->counts_steps)
         return load(local, local->step_holder, GSTEP_I64, VARIES_BY_STEP);
     if (op_is_coordinate(node->op) && is_cut(local, node->index)) return moved_coordinate(local, changed);
-    if (local->cut_axes && reads_field(local, node)) return held_element(local, changed, &(const struct node *){NULL});
+    if (reads_field(local, node) && local->copies[node->args[0]->index])
+        changed.args[0] = load(local, local->copies[node->args[0]->index], node->type, VARIES_BY_CELL);
+    else if (local->cut_axes && reads_field(local, node))
+        return held_element(local, changed, &(const struct node *){NULL});
     if (node->op == OP_SHIFT) return node_shift(&local->module.graph, changed.args[0], node->offset);
     return graph_add(&local->module.graph, changed);
 }
@@ -256,5 +259,9 @@ void local_start(struct local *local, const struct module *global, int cut_axes)
              i < global->parameters.count ? global->parameters.at[i] : (struct parameter){-1, GSTEP_I64});
     struct rewriter rewriter = {local};
     EACH(variable, global->variables) add_variable(local, local_variable(&rewriter, *variable));
+    local->copies = NEW(arena, int, global->variables.count);
+    for (int i = 0; i < global->variables.count && local->copies; i++)
+        if (far_axes(&global->variables.at[i]) & cut_axes)
+            local->copies[i] = add_holder(local, GSTEP_TABLE, global->variables.at[i].type);
     local->step_holder = add_holder(local, GSTEP_SCALAR, GSTEP_I64);
 }

@@ -29,6 +29,7 @@ struct local {
     const struct module *global;
     int cut_axes;
     struct module module; // Each variable is the symbol of its own number. It has no blocks or records.
+    int *copies;          // By variable: the table from which a field is read by position, or 0.
     int step_holder;      // The scalar that stands in for `step` where the passes of a piece are not steps.
 };
 

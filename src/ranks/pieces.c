@@ -160,11 +160,10 @@ gstep_status pieces_create(struct pieces *pieces, const struct module *global, c
     struct local *local = &pieces->local;
     struct arena *arena = &local->module.arena;
     local_start(local, global, cut_axes(division));
-    pieces->events =
-        (struct plan){.graph = {&pieces->events.arena, &global->graph, .limit = MOST_OPERATIONS},
-                      .module = global,
-                      .block = global->step,
-                      .cells = division->sizes[AXIS_Z] * division->sizes[AXIS_Y] * division->sizes[AXIS_X]};
+    pieces->events = (struct plan){.graph = {&pieces->events.arena, &global->graph, .limit = MOST_OPERATIONS},
+                                   .module = global,
+                                   .block = global->step,
+                                   .cells = box_cells(whole_grid_box(division))};
     pieces->segments = NEW(arena, struct segment_courses, global->segments.count);
     pieces->regions = NEW(arena, const struct slice *, global->records.count);
     EACH(segment, global->segments) {

@@ -24,18 +24,17 @@ static const struct delegate delegate = {spread_run, release};
 
 static gstep_status divide(struct spread *s, const gstep_division *wanted) {
     const struct module *module = s->whole->module;
-    struct margins reach = {0};
-    int reduced_axes = 0;
+    struct habits habits = {.far_reads = find_far_reads(s->arena, module)};
     for (int number = module->step->first_segment; number <= module->step->last_segment; number++) {
         const struct segment *segment = module->segments.at[number - 1];
-        struct margins own = segment_reach(s->arena, module, segment, &segment->events, &reduced_axes);
-        margins_include(&reach, &own, 1);
+        struct margins own = segment_reach(s->arena, module, segment, &segment->events, &habits.reduced_axes);
+        margins_include(&habits.reach, &own, 1);
     }
     TRY(arena_status(s->arena));
     for (int axis = 0; axis < AXES; axis++)
         s->division.sizes[axis] = s->whole->extents[axis], s->division.periodic[axis] = module->periodic[axis];
     TRY(count_elements(s->division.sizes, AXES, &(size_t){0}));
-    TRY(choose_cuts(&s->division, module, wanted->cuts, s->transport.count, &reach, reduced_axes));
+    TRY(choose_cuts(&s->division, module, wanted->cuts, s->transport.count, &habits));
     TRY(pieces_create(&s->pieces, module, &s->division));
     find_busiest(s);
     return s->transport.rank ? arena_status(s->arena) : choose_pace(s, wanted);
@@ -80,6 +79,7 @@ static gstep_status allocate(struct spread *s) {
         whole->histories[i].is_elsewhere = s->transport.rank && module->records.at[i].slices;
     TRY(copier_create(s));
     TRY(joints_create(s));
+    TRY(copies_create(s));
     TRY(halos_create(s));
     return s->pace.overlaps ? strips_create(s) : GSTEP_OK;
 }

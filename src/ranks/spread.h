@@ -140,6 +140,14 @@ gstep_status copier_create(struct spread *s);
 // Both hold the cells. Copies between arrays on a GPU are only queued, until finish_copies().
 gstep_status copy_cells(struct spread *s, struct holding to, struct holding from, struct box cells, size_t size);
 gstep_status finish_copies(struct spread *s);
+// The host's memory holds just those cells.
+gstep_status read_cells(struct spread *s, struct holding from, struct box cells, size_t size, char *host);
+gstep_status write_cells(struct spread *s, struct holding to, struct box cells, size_t size, char *host);
+
+/* copies.c */
+
+gstep_status copies_create(struct spread *s);
+gstep_status copies_refresh(struct spread *s); // Collective.
 
 /* halos.c */
 

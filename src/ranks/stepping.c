@@ -150,8 +150,11 @@ static gstep_status run_blocks(struct stepper *stepper, int64_t steps) {
     s->halos.is_overwritten = false;
     stepper->is_cancelled = !notes[GOES_ON];
 
-    if (whole->module->init && !whole->is_started)
+    if (!notes[KEEPS_HALOS]) TRY(copies_refresh(s));
+    if (whole->module->init && !whole->is_started) {
         TRY(run_loop(stepper, whole->module->init, &(int64_t){0}, 1, &(bool){false}));
+        TRY(copies_refresh(s));
+    }
     whole->is_started = true;
     TRY(run_loop(stepper, whole->module->step, &whole->step, whole->step + steps, &stepper->report->stopped));
     TRY(agree_on_status(s));

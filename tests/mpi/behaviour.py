@@ -34,6 +34,11 @@ PROGRAMS = [
         (3, 0),
         (2, 2),
     ),
+    (
+        "field u, map: i64[y, x] reflect\ninit: map = i64(1000*uniform())\nstep: u = map(u % 11 - 1, u[0, 1] % 7) + x",
+        (9, 6),
+        (2, 2),
+    ),
 ]
 
 
