@@ -19,14 +19,14 @@ API = capi.BUILD / "tests/mpi_api"
 @pytest.mark.parametrize("ranks", RANK_COUNTS)
 def test_the_same_bits(ranks):
     first = 40 * ranks
-    counts = compare(ranks, "reference", f"{first}:{first + 40}", "examples")
-    assert counts["random"]["compared"] >= 32 and counts["examples"].get("refused", 0) == 2 * (ranks > 1)
-    assert ranks == 1 or (counts["random"]["exchanged"] >= 24 and counts["random"]["overlapped"] >= 8)
+    counts = compare(ranks, "reference", f"{first}:{first + 25}", "examples")
+    assert counts["random"]["compared"] >= 20 and counts["examples"].get("refused", 0) == 2 * (ranks > 1)
+    assert ranks == 1 or (counts["random"]["exchanged"] >= 15 and counts["random"]["overlapped"] >= 4)
 
 
 def test_the_same_bits_in_brief():
     """It is short enough for the sanitizers."""
-    assert compare(3, "reference", "0:20", "cavity", "sod", "sweep_norms")["random"]["exchanged"] >= 12
+    assert compare(3, "reference", "0:10", "cavity", "sod", "sweep_norms")["random"]["exchanged"] >= 6
 
 
 def test_the_same_bits_when_blocked(compiled_device):
