@@ -31,7 +31,7 @@ int main(int count, char **words) {
     gstep_status status = gstep_group_create(MPI_COMM_WORLD, "auto", &group);
     if (!status) status = find_centre(group, &centre);
     if (rank == 0 && status) fprintf(stderr, "%s\n", gstep_last_error());
-    if (rank == 0 && !status) printf("centre %g\n", centre);
+    if (rank == 0 && !status) printf("centre %.3f\n", centre);
     gstep_group_release(group);
     MPI_Finalize();
     return status != GSTEP_OK;
