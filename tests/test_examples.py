@@ -7,16 +7,9 @@ import numpy as np
 import pytest
 
 from harness import capi
+from harness.examples import EXAMPLES, header_arguments
 
 from .support import command
-
-EXAMPLES = sorted(path.stem for path in (capi.ROOT / "examples").glob("*.gstep"))
-
-
-def header_arguments(name):
-    return re.search(
-        r"^#   gridstep (run .*) -o out/$", (capi.ROOT / f"examples/{name}.gstep").read_text(), re.MULTILINE
-    )[1]
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -11,9 +11,9 @@ import pytest
 
 from bench.cases import CASES
 from harness import capi
+from harness.examples import EXAMPLES
 
 from .support import assert_same_bits, command, unsanitized
-from .test_examples import EXAMPLES
 
 MIXED = """
 field u: f32[y: periodic, x: (reflect, constant(1))]
