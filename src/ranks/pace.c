@@ -16,8 +16,6 @@ static const struct network {
     double latency, bytes_per_second, launch_seconds;
 } cpu_network = {15e-6, 2e9, 5e-6}, gpu_network = {100e-6, 8e9, 50e-6};
 
-#define SHALLOWER_SLACK                                                                                                \
-    1.05 // Among depths that the model can hardly tell apart, the shallowest holds the fewest cells.
 #define MOST_HELD_PER_OWNED 1.5
 #define CORE_BYTES_PER_SECOND 15e9
 enum { CORE_CACHE_BYTES = 2 << 20 };
@@ -157,8 +155,9 @@ gstep_status choose_pace(struct spread *s, const gstep_division *wanted) {
     for (double least = INFINITY; depth; depth = depth * 3 / 4) {
         if (depth > 1 && is_open && !is_lean(s, depth)) continue;
         TRY(try_depth(s, wanted, natural, depth, &trial));
-        least = fmin(least, trial.seconds);
-        if (trial.seconds <= SHALLOWER_SLACK * least) best = trial;
+        // Of depths that take about as long, this favours the one that holds fewer cells.
+        double cost = trial.seconds * sqrt((double)max_i64(box_cells(typical_block(s, trial.pace.halo_steps).box), 1));
+        if (cost <= least) least = cost, best = trial;
         if (least < INFINITY && (!is_open || s->whole->forced.depth)) break;
     }
     for (bool goes_on = is_open; goes_on && 2 * best.pace.halo_steps <= MOST_HALO_STEPS;) {
