@@ -125,7 +125,8 @@ static void cut_segment(struct pieces *pieces, const struct segment *segment) {
     sort_events(&pieces->events, segment, &(event_list){0}, &(event_list){0}, &all);
     find_levels(&c, &all);
     EACH(event, all) {
-        PUSH(c.arena, *(level_of(&c, event->value) ? &courses->rare : &quiet), *event);
+        event_list *list = level_of(&c, event->value) ? &courses->rare : &quiet;
+        PUSH(c.arena, *list, *event);
         if (event->record >= 0) pieces->regions[event->record] = event->slices;
     }
     add_course(&c, &courses->quiet, &quiet);

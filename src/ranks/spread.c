@@ -5,6 +5,7 @@
 #include "support/hash.h"
 #include "support/integers.h"
 
+#include <assert.h>
 #include <string.h>
 
 static void release(gstep_simulation *simulation) {
@@ -102,6 +103,7 @@ static gstep_status spread_out(const gstep_transport *transport, gstep_simulatio
                                const gstep_division *wanted) {
     if (!status) status = start(transport, whole, wanted);
     TRY(agree_on_hash(transport, status, status ? 0 : hash_setup(whole, wanted), "their programs, shapes or options"));
+    assert(whole && whole->spread); // Or else this rank would have failed, and all with it.
     struct neighbours neighbours;
     TRY(find_neighbours(transport, &neighbours));
     share_cpus(whole, neighbours.sharing_cpus);
