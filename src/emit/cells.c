@@ -197,7 +197,6 @@ void emit_along_pass(struct emitter *e, const struct pass *pass) {
          {"S", scalar_type(e, source->type)}, {"source", number_text(e, route_slot(e->plan, pass->route, source))},
          {"T", scalar_type(e, reduction->type)}, {"converted", cells},
          {"nothing", setting_text(e, node_identity(&e->plan->graph, op, source->type))},
-         {"combined", operation_text(e, (struct operation){op, reduction->type, true, {"totals", "cells"}})},
          {"target", number_text(e, route_slot(e->plan, pass->route, reduction))},
          {"identity", identity_text(e, reduction)});
 }

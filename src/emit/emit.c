@@ -100,7 +100,7 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
 
     const struct dialect *dialect = &dialects[plan->target.family];
     bool packs = false;
-    EACH(pass, plan->passes) packs |= (*pass)->blocking && (*pass)->blocking->chain->is_packed;
+    EACH(pass, plan->passes) packs |= (*pass)->blocking && (*pass)->blocking->chain->twins;
     const char *parts[] = {dialect->prelude,
                            template_types,
                            template_shared,
@@ -111,7 +111,9 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
                            e.on_cpu ? template_vector_runs : "",
                            e.on_cpu && plan->main ? template_rows : "",
                            plan->copy_in ? template_copy_rows : "",
-                           !packs ? "" : e.on_cpu ? template_packed_rows : template_packed,
+                           !packs     ? ""
+                           : e.on_cpu ? template_packed_rows
+                                      : template_packed,
                            text_string(&e.out)};
     struct text whole = new_text(&e);
     emit_constants(&e, &whole);

@@ -43,6 +43,7 @@ struct scope {
     int known_words;         // State words before this one have been set.
     const char *latch_index; // Added to a latched value's word.
     struct map names;
+    int twins; // As in a chain.
 };
 
 const char *node_text(struct scope *scope, const struct node *node);

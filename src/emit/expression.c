@@ -92,10 +92,6 @@ static const struct spelling integers[OP_COUNT] = {
 static struct spelling spell(enum op op, gstep_type type) {
     if (op == OP_POW || op == OP_ATAN2) return (struct spelling){"MATH_$T($name)($a, $b)", "BINARY_$T($name, $a, $b)"};
     if (op_is_maths(op)) return (struct spelling){"MATH_$T($name)($a)", "UNARY_$T($name, $a)"};
-    if (type == GSTEP_U32 && (op == OP_LESS || op == OP_LESS_EQUAL || op == OP_EQUAL)) // Of a packed pair.
-        return op == OP_LESS    ? (struct spelling){"halves_lt($a, $b)", "halves_lt($a, $b)"}
-               : op == OP_EQUAL ? (struct spelling){"halves_eq($a, $b)", "halves_eq($a, $b)"}
-                                : (struct spelling){"halves_le($a, $b)", "halves_le($a, $b)"};
     if (op == OP_NOT && type == GSTEP_BOOL) return (struct spelling){"!$a", "~$a"};
     return any_type[op].scalar ? any_type[op] : is_float(type) ? floats[op] : integers[op];
 }
@@ -142,7 +138,7 @@ static const char *coordinate_text(struct scope *scope, const struct node *node)
     struct emitter *e = scope->emitter;
     int axis = node->index, offset = node->offset[axis];
     bool in_lanes = is_vector(scope, node);
-    const char *index = node->of_twin ? "twin_x" : FORMAT(e, "%c", "zyx"[axis]);
+    const char *index = node->twin ? FORMAT(e, "twin%d_x", node->twin) : FORMAT(e, "%c", "zyx"[axis]);
     if (offset) index = FORMAT(e, "(%s + %d)", index, offset);
     if (offset && e->plan->module->periodic[axis]) {
         index = FORMAT(e, "(index_t)fold(%s%s, SIZE(%d), RULE_PERIODIC, RULE_PERIODIC)", index,
@@ -189,22 +185,48 @@ static const char *cell_text(struct scope *scope, const struct node *node, struc
     }
 }
 
+static const char *look_up_text(struct scope *scope, const struct node *element) {
+    struct emitter *e = scope->emitter;
+    struct graph *graph = &e->plan->graph;
+    const struct variable *array = variable_of(e->plan->module, element->args[0]);
+    const struct node *count = node_integer(graph, GSTEP_I64, 1);
+    for (int axis = 0; axis < AXES; axis++)
+        if (array->extents[axis] >= 0)
+            count = node_binary(graph, OP_MULTIPLY, count, node_size(graph, array->extents[axis]));
+    const char *type = scalar_type(e, element->type);
+    return FORMAT(e, "LOOK_UP(%s, %s, SLOT(%s, %d), %s, %s)", type, mask_type(element->type), type,
+                  route_slot(e->plan, scope->route, element->args[0]), setting_text(e, count),
+                  lanes_text(scope, element->args[1]));
+}
+
 // What vector_functions.inc has for a node that would otherwise go lane by lane, or NULL.
 static const char *whole_vector_text(struct scope *scope, const struct node *node) {
     const struct node *const *args = node->args;
     if (node->op == OP_FOLD && node->type == GSTEP_I32)
         return FORMAT(scope->emitter, "fold_vi32(%s, %s, %d, %d)", lanes_text(scope, args[0]),
                       node_text(scope, args[1]), node->rules[LOW], node->rules[HIGH]);
+    if (node->op == OP_ELEMENT && args[1]->type == GSTEP_I32 && gstep_type_size(node->type) > 1)
+        return look_up_text(scope, node);
     if (node->op != OP_DRAW) return NULL;
     return FORMAT(scope->emitter, "DRAW_LANES(%s, %s, %s, %s, %s, %d)", lane_type(scope->emitter, node->type),
                   node_text(scope, args[0]), node_text(scope, args[1]), node_text(scope, args[2]),
                   lanes_text(scope, args[3]), node->index);
 }
 
+// The operations that must not carry from one cell of a packed value to the next; or NULL.
+static const char *packed_text(struct scope *scope, const struct node *node) {
+    static const char *const names[OP_COUNT] = {
+        [OP_ADD] = "add", [OP_LESS] = "lt", [OP_LESS_EQUAL] = "le", [OP_EQUAL] = "eq"};
+    if (!scope->twins || !names[node->op]) return NULL;
+    return FORMAT(scope->emitter, "%s_%s(%s, %s)", scope->twins > 1 ? "bytes" : "halves", names[node->op],
+                  lanes_text(scope, node->args[0]), lanes_text(scope, node->args[1]));
+}
+
 static const char *computation_text(struct scope *scope, const struct node *node) {
     struct emitter *e = scope->emitter;
     if (op_is_coordinate(node->op)) return coordinate_text(scope, node);
-    const char *whole = is_vector(scope, node) ? whole_vector_text(scope, node) : NULL;
+    const char *whole = packed_text(scope, node);
+    if (!whole && is_vector(scope, node)) whole = whole_vector_text(scope, node);
     if (whole) return whole;
     bool is_lanewise = is_vector(scope, node) && !spell(node->op, node->type).vector;
     struct operation operation = {node->op, node->type, is_vector(scope, node) && !is_lanewise, {0}};

@@ -4,9 +4,9 @@
 static void emit_level(struct emitter *e, const struct pass *pass, const struct level *level) {
     const struct chain *chain = pass->blocking->chain;
     struct text parameters = new_text(e), body = new_text(e);
-    struct scope scope = {e, &body, pass->route, INT32_MAX, " + k", {0}};
+    struct scope scope = {e, &body, pass->route, INT32_MAX, " + k", {0}, chain->twins};
     if (level->may_be_redone) text_put(&parameters, ", const bool carefully, bool *fits");
-    if (chain->is_packed) text_put(&parameters, ", lane_index twin_x");
+    for (int twin = 1; twin <= chain->twins; twin++) text_format(&parameters, ", lane_index twin%d_x", twin);
     EACH(read, level->reads) {
         const char *name = FORMAT(e, "in%d", (int)(read - level->reads.at));
         text_format(&parameters, ", %s %s", lane_type(e, read->node->type), name);

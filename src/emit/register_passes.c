@@ -60,7 +60,7 @@ void emit_stream(struct emitter *e, const struct pass *pass) {
                           ");\n    STORE_ROW($T, to$n + ((z - STEPS * LAG - $lag) * plane + across), finished,\n"
                           "              is_owned && owns(&tile, Z, z - STEPS * LAG - $lag), own_tile, own_x)\n}\n";
     const struct registers r = registers_of(e, pass, AXIS_Z);
-    const struct row_moves *moves = r.chain->is_packed ? &packed_cells : &single_cells;
+    const struct row_moves *moves = r.chain->twins ? &packed_cells : &single_cells;
 
     struct text declared = new_text(e), fetch = new_text(e), enter = new_text(e), stores = new_text(e);
     text_put(&declared, declarations(&r));
@@ -86,7 +86,7 @@ void emit_stream(struct emitter *e, const struct pass *pass) {
     text_line(&enter, "EACH_GRAIN(%s)", text_string(&fetch));
     emit_early_sends(&r, &enter);
     FILL(&e->out, template_stream, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
-         {"shape", FORMAT(e, "%s, HALVES = %d,\n       %s, %s", team_constants(e, r.blocking), 1 + r.chain->is_packed,
+         {"shape", FORMAT(e, "%s, PARTS = %d,\n       %s, %s", team_constants(e, r.blocking), 1 + r.chain->twins,
                           trade_constants(&r), streaming_constants(&r, r.blocking->shape.depth))},
          {"arrays", field_pointers(&r)}, {"declarations", text_string(&declared)}, {"fetch", text_string(&fetch)},
          {"variants",

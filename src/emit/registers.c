@@ -176,7 +176,7 @@ void emit_level_call(const struct registers *r, const struct level *level, struc
                     plan_is_resident(r->e->plan) ? "0" : "k",
                     r->stream_axis < 0 ? "z + cz" : FORMAT(r->e, "z - k * LAG - %d", level->lag));
     if (level->may_be_redone) text_put(out, ", carefully, fits");
-    if (r->chain->is_packed) text_put(out, ", coordinate(CONTEXT, X, twin_x + cx)");
+    if (r->chain->twins) text_put(out, ", coordinate(CONTEXT, X, twin_x + cx)");
     EACH(read, level->reads) {
         int age = r->stream_axis < 0 ? 0 : chain_age(r->chain, level, read, r->stream_axis);
         text_format(out, ",\n    %s", cell_at(r, read->value, row_at(r, "k", age), own_index, read->offset));

@@ -43,9 +43,8 @@ static int emit_read_slabs(const struct wavefront *w, const struct level *level,
 
 // The result goes to the row's first vector.
 static void emit_fold(struct emitter *e, const struct node *fold, const char *row, struct text *out) {
-    struct operation combining = {(enum op)fold->index, fold->type, true, {"totals", "cells[j]"}};
     FILL(out, template_fold_lanes, {"row", row}, {"T", scalar_type(e, fold->type)}, {"S", mask_type(fold->type)},
-         {"name", combiner(e, fold)}, {"identity", identity_text(e, fold)}, {"combined", operation_text(e, combining)});
+         {"name", combiner(e, fold)}, {"identity", identity_text(e, fold)});
 }
 
 static void emit_wave(const struct wavefront *w, const struct level *level) {
@@ -53,15 +52,21 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
     struct emitter *e = w->e;
     int number = (int)(level - w->chain->levels.at);
     struct text slabs = new_text(e), results = new_text(e), compute = new_text(e), keep = new_text(e),
-                joins = new_text(e);
+                joins = new_text(e), folds = new_text(e);
     text_format(&compute, "%s level%d_%d(CONTEXT, edge, k, zs[r], cell_y, xs[j + u]", each, w->pass->number, number);
-    if (w->chain->is_packed) text_put(&compute, ", xs[VECTORS + j + u]");
+    for (int twin = 1; twin <= w->chain->twins; twin++) text_format(&compute, ", xs[%d * VECTORS + j + u]", twin);
     EACH(read, level->reads) {
         int low = emit_read_slabs(w, level, read, &slabs),
             pitch = w->blocking->rings[chain_ring_of(w->chain, read->value)].pitch;
-        text_format(&compute, ",\n    from%d[r + %d][(row + %d) * %d + %s + %d]", read->value,
-                    read->offset[AXIS_Z] - low, read->offset[AXIS_Y], pitch, is_fold(read->node) ? "0" : "j + u",
-                    read->offset[AXIS_X]);
+        const char *row = FORMAT(e, "from%d[r + %d][(row + %d) * %d", read->value, read->offset[AXIS_Z] - low,
+                                 read->offset[AXIS_Y], pitch);
+        if (is_fold(read->node)) { // Once for the row, and so is all that depends on it alone.
+            text_line(&folds, "%s folded%d[JAM];\nFOR(r, 0, JAM) folded%d[r] = %s];", lane_type(e, read->node->type),
+                      read->value, read->value, row);
+            text_format(&compute, ",\n    folded%d[r]", read->value);
+        } else {
+            text_format(&compute, ",\n    %s + j + u + %d]", row, read->offset[AXIS_X]);
+        }
     }
     EACH(result, level->results) {
         int value = *result, pitch = w->blocking->rings[value].pitch;
@@ -87,7 +92,7 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
     }
     FILL(&e->out, template_wavefront_level, {"pass", number_text(e, w->pass->number)},
          {"level", number_text(e, number)}, {"shape", w->shape}, {"lag", number_text(e, level->lag)},
-         {"slabs", text_string(&slabs)}, {"results", text_string(&results)},
+         {"folds", text_string(&folds)}, {"slabs", text_string(&slabs)}, {"results", text_string(&results)},
          {"tests_columns", w->chain->coordinate_axes >> AXIS_X ? "true" : "false"}, {"compute", text_string(&compute)},
          {"keep", text_string(&keep)}, {"joins", text_string(&joins)});
 }
@@ -99,15 +104,17 @@ static void emit_copies(const struct wavefront *w, const struct chain_field *fie
                                "    LOAD_${kind}_ROW($T, cells, $from + source_row(CONTEXT, z, y))\n"
                                "    $join\n"
                                "}\n";
-    static const char store[] = "EACH_ROW(front + $early - depth * LAG, tile->own_first, tile->own_end)\n"
-                                "    STORE_${kind}_ROW($T, $to + (z * SIZE(Y) + y) * SIZE(X), $finished + row * $pitch)\n";
-    static const char prefetch[] = "FOR(part, 0, HALVES) prefetch_rows(CONTEXT, (const char *)$from, sizeof *$from, &tile[part],\n"
-                                   "    front + $early + WAVE, WAVE, low, high, VECTORS * RUN, k, depth);\n";
+    static const char store[] =
+        "EACH_ROW(front + $early - depth * LAG, tile->own_first, tile->own_end)\n"
+        "    STORE_${kind}_ROW($T, $to + (z * SIZE(Y) + y) * SIZE(X), $finished + row * $pitch)\n";
+    static const char prefetch_next[] = "PREFETCH_WAVE($from, front + $early + WAVE, low, high)\n";
+    static const char prefetch_stored[] =
+        "PREFETCH_WAVE($to, front + $early - depth * LAG, tile->own_first, tile->own_end)\n";
     struct emitter *e = w->e;
     const struct chain_value *input = &w->chain->values.at[field->input];
     const struct hole holes[] = {
         {"T", scalar_type(e, input->node->type)},
-        {"kind", w->chain->is_packed ? "PACKED" : "SINGLE"},
+        {"kind", w->chain->twins ? "PACKED" : "SINGLE"},
         {"early", number_text(e, field->after ? w->chain->lag - w->chain->values.at[field->output].lag : 0)},
         {"pitch", number_text(e, w->blocking->rings[field->output].pitch)},
         {"loaded", slab_text(w, field->output, "-1", "z")},
@@ -118,7 +125,9 @@ static void emit_copies(const struct wavefront *w, const struct chain_field *fie
         {NULL, NULL},
     };
     if (input->is_read) text_fill(loads, load, holes);
-    if (input->is_read && w->blocking->prefetches) text_fill(prefetches, prefetch, holes);
+    if (input->is_read && w->blocking->prefetches) text_fill(prefetches, prefetch_next, holes);
+    if (field->after && w->blocking->prefetches && is_read_elsewhere(w->chain, field))
+        text_fill(prefetches, prefetch_stored, holes);
     if (field->after) text_fill(stores, store, holes);
 }
 
@@ -130,9 +139,9 @@ void emit_wavefront(struct emitter *e, const struct pass *pass) {
     const struct blocking *blocking = pass->blocking;
     const struct chain *chain = blocking->chain;
     const struct wavefront w = {e, pass, blocking, chain,
-                                FORMAT(e, "WAVE = %d, VECTORS = %d, JAM = %d, UNROLLED = %d, LAG = %d, HALVES = %d",
+                                FORMAT(e, "WAVE = %d, VECTORS = %d, JAM = %d, UNROLLED = %d, LAG = %d, PARTS = %d",
                                        blocking->shape.patch[AXIS_Z], blocking->shape.patch[AXIS_X], blocking->jam,
-                                       blocking->unroll, chain->lag, 1 + chain->is_packed)};
+                                       blocking->unroll, chain->lag, 1 + chain->twins)};
     struct text loads = new_text(e), prefetches = new_text(e), levels = new_text(e), stores = new_text(e);
     for (int level = 0; level < chain->levels.count; level++) {
         emit_wave(&w, &chain->levels.at[level]);

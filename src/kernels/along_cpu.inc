@@ -19,8 +19,7 @@ SEPARATE void pass$pass(PARAMETERS, i64 task) {
                         run = *(const packed_$S *)in_row;
                     else
                         __builtin_memcpy(&run, in_row, (end[X] - x) * sizeof($S));
-                    const v$T cells = $converted;
-                    totals = $combined;
+                    totals = combine_vectors$name(totals, $converted);
                 }
             }
         }

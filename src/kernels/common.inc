@@ -133,10 +133,10 @@ INLINE struct tile find_tile(PARAMETERS, int argument, index_t number) {
     return tile;
 }
 
-// Packed values hold cells of two neighbouring tiles, which are `part` 0 and 1. A row's odd tile is its own twin.
-INLINE struct tile find_twin(PARAMETERS, int argument, index_t pair, int halves, int part) {
-    const index_t in_row = (index_t)a[argument + PASS_TILINGS + X * TILING_WORDS + TILING_COUNT].as_i64, pairs = (in_row + 1) / 2;
-    return find_tile(CONTEXT, argument, halves == 1 ? pair : pair / pairs * in_row + least(pair % pairs * 2 + part, in_row - 1));
+// Packed values hold cells of several neighbouring tiles. A row's last tile stands in for those that it lacks.
+INLINE struct tile find_twin(PARAMETERS, int argument, index_t group, int parts, int part) {
+    const index_t in_row = (index_t)a[argument + PASS_TILINGS + X * TILING_WORDS + TILING_COUNT].as_i64, groups = (in_row + parts - 1) / parts;
+    return find_tile(CONTEXT, argument, parts == 1 ? group : group / groups * in_row + least(group % groups * parts + part, in_row - 1));
 }
 
 INLINE bool owns(const struct tile *tile, int axis, index_t i) {

@@ -1,8 +1,11 @@
 FOR(r, 0, JAM) {
-    v$T *cells = $row, totals = splat_$T($identity);
-    for (int j = 0; j < VECTORS; j++) {
-        const lane_index x = tile->first[X] + j + VECTORS * (lane_index){LANES(LANE_NUMBER)};
-        totals = BLEND(v$T, $S, MASK((x >= 0) & (x < SIZE(X))), $combined, totals);
+    const v$T identity = splat_$T($identity);
+    v$T *cells = $row, parts[UNROLLED];
+    FOR(u, 0, UNROLLED) parts[u] = identity;
+    for (int j = 0; j < VECTORS; j += UNROLLED) FOR(u, 0, UNROLLED) {
+        const vu32 x = (u32)(tile->first[X] + j + u) + VECTORS * (vu32){LANES(LANE_NUMBER)};
+        parts[u] = combine_vectors$name(parts[u], BLEND(v$T, $S, MASK(x < (u32)SIZE(X)), cells[j + u], identity));
     }
-    cells[0] = splat_$T(combine_lanes$name(totals));
+    FOR(u, 1, UNROLLED) parts[0] = combine_vectors$name(parts[0], parts[u]);
+    cells[0] = splat_$T(combine_lanes$name(parts[0]));
 }

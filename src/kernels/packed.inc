@@ -19,4 +19,5 @@ INLINE u32 halves_lt(u32 p, u32 q) {
 INLINE u32 halves_lt(u32 p, u32 q) { return (~((p | 0x80008000) - q) >> 15 & 0x10001) * 0xFFFF; }
 INLINE u32 halves_eq(u32 p, u32 q) { return halves_lt(p ^ q, 0x10001); }
 #endif
+INLINE u32 halves_add(u32 p, u32 q) { return p + q; }
 INLINE u32 halves_le(u32 p, u32 q) { return ~halves_lt(q, p); }

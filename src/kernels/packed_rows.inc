@@ -1,18 +1,26 @@
-// Two cells in each u32 lane: moving their rows, and comparing them.
-typedef short halves __attribute__((vector_size(sizeof(vu32))));
-#define halves_eq(p, q) ((vu32)((halves)(p) == (halves)(q)))
-#define halves_lt(p, q) ((vu32)((halves)(p) < (halves)(q)))
-#define halves_le(p, q) ((vu32)((halves)(p) <= (halves)(q)))
+// Two or four cells in each u32 lane: their arithmetic, and moving their rows.
+#define PACKED_OPERATIONS(parts, T)                                                                                    \
+    typedef T parts __attribute__((vector_size(sizeof(vu32))));                                                        \
+    INLINE vu32 parts##_add(vu32 p, vu32 q) { return (vu32)((parts)p + (parts)q); }                                    \
+    INLINE vu32 parts##_eq(vu32 p, vu32 q) { return (vu32)((parts)p == (parts)q); }                                    \
+    INLINE vu32 parts##_lt(vu32 p, vu32 q) { return (vu32)((parts)p < (parts)q); }                                     \
+    INLINE vu32 parts##_le(vu32 p, vu32 q) { return (vu32)((parts)p <= (parts)q); }
+PACKED_OPERATIONS(halves, short)
+PACKED_OPERATIONS(bytes, u8)
 
 #define LOAD_PACKED_ROW(T, row, source)                                                                                \
-    FOR(part, 0, 2) {                                                                                                  \
-        vu8 bytes[VECTORS];                                                                                            \
-        load_row_u8(bytes, VECTORS, (const u8 *)(source), tile[part].first[X], SIZE(X), work);                         \
-        for (int j = 0; j < VECTORS; j++) (row)[j] = part ? (row)[j] | (vu32)from_bytes(bytes[j]) << 16 : (vu32)from_bytes(bytes[j]); \
+    {                                                                                                                  \
+        vu8 own[PARTS][VECTORS];                                                                                       \
+        FOR(part, 0, PARTS) load_row_u8(own[part], VECTORS, (const u8 *)(source), tile[part].first[X], SIZE(X), work); \
+        for (int j = 0; j < VECTORS; j++) {                                                                            \
+            vu32 all = {0};                                                                                            \
+            FOR(part, 0, PARTS) all |= (vu32)from_bytes(own[part][j]) << 32 / PARTS * part;                            \
+            (row)[j] = all;                                                                                            \
+        }                                                                                                              \
     }
 #define STORE_PACKED_ROW(T, target, row)                                                                               \
-    FOR(part, 0, 2) {                                                                                                  \
-        vu8 bytes[VECTORS];                                                                                            \
-        for (int j = 0; j < VECTORS; j++) bytes[j] = to_bytes((vi32)((row)[j] >> 16 * part));                          \
-        store_row_u8((u8 *)(target), &tile[part], bytes, VECTORS, work);                                               \
+    {                                                                                                                  \
+        vu8 own[PARTS][VECTORS];                                                                                       \
+        for (int j = 0; j < VECTORS; j++) FOR(part, 0, PARTS) own[part][j] = to_bytes((vi32)((row)[j] >> 32 / PARTS * part)); \
+        FOR(part, 0, PARTS) store_row_u8((u8 *)(target), &tile[part], own[part], VECTORS, work);                       \
     }

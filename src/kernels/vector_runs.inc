@@ -31,6 +31,17 @@ GATHER(b8) GATHER(u8) GATHER(i32) GATHER(u32) GATHER(i64) GATHER(f32) GATHER(f64
 #else
 #define PICK_LANES(T, p, q, from) __builtin_shuffle(p, q, from)
 #endif
+
+// Neighbouring cells mostly look up neighbouring elements, and two loads then hold them all.
+#define LOOK_UP(T, S, array, count, numbers)                                                                           \
+    ({                                                                                                                 \
+        const i32 start = (i32)greatest(least((numbers)[0] - RUN / 2, (index_t)fewer(count, 1 << 30) - 2 * RUN), 0); \
+        const vi32 places = (numbers) - start;                                                                         \
+        const v##T *window = (const v##T *)(array + start);                                                            \
+        count < 2 * RUN || any_lane((vu32)places >= 2 * RUN) ? LANEWISE(v##T, array[(numbers)[lane]])                  \
+                                                             : PICK_LANES(v##T, window[0], window[1], CAST(places, S)); \
+    })
+
 #define ROW_END(T, S)                                                                                                  \
     INLINE packed_##T row_end_##T(const T *row, index_t first, index_t size, int low, int high) {                      \
         const vi32 cells = fold_lanes_once((i32)first + (vi32){LANES(LANE_NUMBER)}, (i32)size, low, high);             \

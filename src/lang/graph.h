@@ -97,7 +97,7 @@ struct node {
     unsigned char rules[SIDES];
     union {
         unsigned char reduced;
-        bool of_twin; // A test is of the second cell of a packed pair.
+        unsigned char twin; // Which of the cells in a packed value a test is of.
     };
     bool usual;
 

@@ -5,13 +5,14 @@
 
 static const struct {
     enum schedule schedule;
-    bool on_cpu, can_pack;
+    bool on_cpu;
+    int most_twins;
     const char *(*choose)(const struct problem *problem, struct blocking *best);
 } schedules[] = {
-    {SCHEDULE_TILES, false, false, choose_tiles},
-    {SCHEDULE_STREAM, false, true, choose_stream},
-    {SCHEDULE_WAVEFRONT, true, true, choose_wavefront},
-    {SCHEDULE_PIPELINE, true, false, choose_pipeline},
+    {SCHEDULE_TILES, false, 0, choose_tiles},
+    {SCHEDULE_STREAM, false, 1, choose_stream},
+    {SCHEDULE_WAVEFRONT, true, 3, choose_wavefront},
+    {SCHEDULE_PIPELINE, true, 0, choose_pipeline},
 };
 
 // Why the whole grid must agree within the route, or NULL.
@@ -75,12 +76,12 @@ static bool has_only_bytes(const struct chain *chain) {
     return true;
 }
 
-const char *build_route_chain(struct plan *plan, const struct route *route, bool packs, struct chain **out) {
+const char *build_route_chain(struct plan *plan, const struct route *route, int twins, struct chain **out) {
     if (!(*out = NEW(&plan->arena, struct chain, 1))) return "memory ran out";
     // A chain that is too large must not use up the plan's own graph, which the plain schedule then needs.
     struct graph graph = {.arena = &plan->arena, .parent = &plan->graph, .limit = MOST_OPERATIONS};
     const char *obstacle = chain_build(&(struct chain_request){&graph, plan->module, route->segment, &route->events,
-                                                               plan->sizes, plan->target.family == FAMILY_CPU, packs},
+                                                               plan->sizes, plan->target.family == FAMILY_CPU, twins},
                                        *out);
     EACH(level, (*out)->levels) level->may_be_redone = !obstacle && may_be_redone(&plan->target, &level->body);
     return obstacle;
@@ -89,7 +90,7 @@ const char *build_route_chain(struct plan *plan, const struct route *route, bool
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem) {
     bool on_cpu = plan->target.family == FAMILY_CPU;
     const char *obstacle = find_wait(plan, route);
-    if (!obstacle) obstacle = build_route_chain(plan, route, false, &problem.chain);
+    if (!obstacle) obstacle = build_route_chain(plan, route, 0, &problem.chain);
     if (obstacle) return obstacle;
     const struct chain *chain = problem.chain;
     if (!chain->fields.count) return "it writes no field";
@@ -104,15 +105,15 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
                       : "the plain schedule is faster at this size and step count";
     for (int i = 0; i < COUNT_OF(schedules); i++) {
         if (schedules[i].on_cpu != on_cpu || (forced && schedules[i].schedule != forced)) continue;
-        struct blocking found = {0};
-        const char *declined = schedules[i].choose(&problem, &found);
-        if (declined && forced) obstacle = declined;
-        if (!declined && found.seconds < best.seconds) best = found;
-        struct problem packed = problem;
-        found = (struct blocking){0};
-        if (schedules[i].can_pack && has_only_bytes(chain) && !build_route_chain(plan, route, true, &packed.chain) &&
-            !schedules[i].choose(&packed, &found) && (forced || found.seconds < best.seconds))
-            best = found;
+        for (int twins = 0; twins <= (has_only_bytes(problem.chain) ? schedules[i].most_twins : 0);
+             twins += twins + 1) {
+            struct problem packed = problem;
+            struct blocking found = {0};
+            if (twins && build_route_chain(plan, route, twins, &packed.chain)) continue;
+            const char *declined = schedules[i].choose(&packed, &found);
+            if (declined && forced) obstacle = declined;
+            if (!declined && (forced || found.seconds < best.seconds)) best = found;
+        }
     }
     if (!best.chain) return obstacle;
     add_blocked_pass(plan, route, &best, find_latches(plan, best.chain));

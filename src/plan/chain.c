@@ -36,6 +36,16 @@ static bool is_level_input(const struct node *node, const void *context) {
     return filter->builder->levels[place] < filter->level && !filter->builder->recomputed[place];
 }
 
+// Whether it only chooses among reads by a rule, so that reading again costs less than keeping it.
+static bool is_read_at_wall(const struct builder *b, const struct node *node) {
+    if (node->op != OP_SELECT || !op_is_coordinate(node->args[0]->op)) return false;
+    EACH_ARG(arg, node) {
+        bool is_read = !is_cellwise(*arg) || is_field_value(*arg) || (*arg)->op == OP_SHIFT;
+        if (!is_read && !b->recomputed[walk_place(&b->walk, *arg)]) return false;
+    }
+    return true;
+}
+
 // Versions and shifted values come as early as they can; the rest as late, so that little is kept between levels.
 static int assign_levels(struct builder *b) {
     int count = b->walk.order.count, level_count = 0;
@@ -223,8 +233,8 @@ static const char *gather_nodes(struct builder *b, const struct chain_request *r
     }
     const char *obstacle = remove_rules(request, &roots, b->chain, rewritten);
     if (obstacle) return obstacle;
-    b->chain->is_packed = request->packs;
-    if (request->packs && (outlets->count || !pack_cells(request->graph, &roots, rewritten)))
+    b->chain->twins = request->twins;
+    if (request->twins && (outlets->count || !pack_cells(request->graph, 1 + request->twins, &roots, rewritten)))
         return "its numbers are not all small";
     EACH(outlet, *outlets) {
         outlet->cells =
@@ -252,6 +262,8 @@ const char *chain_build(const struct chain_request *request, struct chain *chain
     b->levels = NEW(arena, int, b->walk.order.count);
     b->recomputed = NEW(arena, bool, b->walk.order.count);
     int level_count = arena->failed ? 0 : assign_levels(b);
+    for (int i = 0; i < b->walk.order.count && level_count && request->is_in_memory; i++)
+        b->recomputed[i] |= is_read_at_wall(b, b->walk.order.at[i]);
     if (level_count > MOST_LEVELS) return "a step has too many stages";
     for (int level = 0; level < level_count; level++) PUSH(arena, chain->levels, (struct level){0});
 

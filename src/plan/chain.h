@@ -62,7 +62,7 @@ struct chain {
     LIST(struct chain_value) values;
     LIST(struct level) levels;
     LIST(struct chain_field) fields;
-    bool is_packed;      // Each value holds two cells; see packing.c.
+    int twins;           // Each value holds cells of this many more tiles; see packing.c.
     bool folds_rows;     // So a tile must hold whole rows.
     node_list masks;     // The coordinate tests that only cells near walls and sources fail.
     int coordinate_axes; // Those whose coordinates it uses, as bits.
@@ -79,8 +79,8 @@ struct chain_request {
     const struct segment *segment;
     const event_list *events; // Those of the segment's that take part.
     const int64_t *sizes;
-    bool copy_renamings; // Give each written field a value of its own, even for `before = u`.
-    bool packs;
+    bool is_in_memory; // Each written field then needs a value of its own, even for `before = u`, and levels are dear.
+    int twins;
 };
 
 static inline bool is_fold(const struct node *node) { return node->op == OP_REDUCE && is_cellwise(node); }
@@ -156,6 +156,8 @@ static inline bool has_wall(const struct side *side) { return side->rule != RULE
 // Those of each node of the walk, in its order. NULL if memory ran out.
 const struct guards *find_guards(struct arena *arena, const struct module *module, const struct walk *body,
                                  const node_list *roots);
+// Where levels are dear, temporaries and wall statements are worked out again at the offset, so that they need none.
+const struct node *guarded_shift(const struct chain_request *request, const struct node *cells, const int offset[AXES]);
 // Moves the reach of guarded reads out of the chain's growth, if that narrows its halos.
 void discount_guarded_reads(const struct chain_request *request, const struct walk *walk, const node_list *roots,
                             int axis, struct chain *chain);
@@ -163,4 +165,4 @@ void discount_guarded_reads(const struct chain_request *request, const struct wa
 /* packing.c */
 
 // Maps each root to a packed form of what `rewritten` has for it. False if some value cannot be packed.
-bool pack_cells(struct graph *graph, const node_list *roots, struct map *rewritten);
+bool pack_cells(struct graph *graph, int parts, const node_list *roots, struct map *rewritten);

@@ -21,9 +21,10 @@ static void describe_blocking(const struct plan *plan, const struct blocking *bl
     describe_box(plan, ",team=", (int64_t[]){shape->team[0], shape->team[1], shape->team[2]}, out);
     describe_box(plan, "\n        ", (int64_t[]){tilings[0].count, tilings[1].count, tilings[2].count}, out);
     describe_box(plan, " tiles of ", (int64_t[]){tilings[0].extent, tilings[1].extent, tilings[2].extent}, out);
-    text_format(out, " cells; %d level%s and about %d instructions per %s and step; %lld ns per step expected",
+    text_format(out, " cells; %d level%s and about %d instructions per step for %d cell%s; %lld ns per step expected",
                 blocking->chain->levels.count, blocking->chain->levels.count == 1 ? "" : "s", blocking->chain->work,
-                blocking->chain->is_packed ? "pair of cells" : "cell", (long long)(blocking->seconds * 1e9 + 0.5));
+                1 + blocking->chain->twins, blocking->chain->twins ? "s" : "",
+                (long long)(blocking->seconds * 1e9 + 0.5));
 }
 
 static void describe_pass(const struct plan *plan, const struct pass *pass, struct text *out) {

@@ -4,6 +4,8 @@
 
 #include "support/integers.h"
 
+enum { MOST_OPENED_NODES = 100 };
+
 // Looks no deeper than the tests of one region go.
 static const struct node *find_test(const struct node *condition, int axis, int depth) {
     if (condition->op == OP_AT) return condition->index == axis ? condition : NULL;
@@ -17,6 +19,36 @@ static const struct node *guard_of(const struct module *module, const struct nod
                                    int axis) {
     bool is_chosen_branch = node->op == OP_SELECT && arg == node->args + 1;
     return is_chosen_branch && !module->periodic[axis] ? find_test(node->args[0], axis, 0) : NULL;
+}
+
+static bool is_wall_statement(const struct module *module, const struct node *node) {
+    const struct node *value = node->op == OP_VERSION ? node->args[0] : NULL;
+    for (int axis = 0; axis < AXES && value; axis++)
+        if (guard_of(module, value, value->args + 1, axis)) return true;
+    return false;
+}
+
+struct opening {
+    const struct chain_request *request;
+    int nodes_left; // Each statement can double them.
+};
+
+static const struct node *moved(struct opening *opening, const struct node *node, const int offset[AXES]) {
+    struct graph *graph = opening->request->graph;
+    const struct node *shift = node_shift(graph, node, offset), *inner = shift->args[0];
+    if (shift->op != OP_SHIFT || --opening->nodes_left < 0) return shift;
+    if (is_wall_statement(opening->request->module, inner)) return moved(opening, inner->args[0], shift->offset);
+    if (!op_is_pure(inner->op)) return shift;
+    struct node changed = *inner;
+    EACH_ARG(arg, inner) changed.args[arg - inner->args] = moved(opening, *arg, shift->offset);
+    return graph_add(graph, changed);
+}
+
+const struct node *guarded_shift(const struct chain_request *request, const struct node *cells,
+                                 const int offset[AXES]) {
+    struct opening opening = {request, request->is_in_memory ? MOST_OPENED_NODES : 0};
+    const struct node *opened = moved(&opening, cells, offset);
+    return opening.nodes_left < 0 ? node_shift(request->graph, cells, offset) : opened;
 }
 
 const struct guards *find_guards(struct arena *arena, const struct module *module, const struct walk *body,

@@ -79,7 +79,7 @@ struct blocking {
     int64_t coordinates_offset; // In the scratch. The rows for transposing follow.
 };
 
-// A tile and its twin count as one.
+// A tile and its twins count as one.
 int64_t strip_count(const struct blocking *blocking); // Those across the first axis.
 int64_t tile_count(const struct blocking *blocking);
 

@@ -104,7 +104,7 @@ struct problem {
     bool keeps_exchanges; // The search needs only their cost.
 };
 
-const char *build_route_chain(struct plan *plan, const struct route *route, bool packs,
+const char *build_route_chain(struct plan *plan, const struct route *route, int twins,
                               struct chain **out); // Returns why not.
 // Adds a blocked pass to the route, or returns why not.
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem);

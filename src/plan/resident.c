@@ -36,7 +36,7 @@ static const char *add_route(struct residence *r, struct route *route) {
     struct plan *plan = r->problem.plan;
     struct chain *chain;
     const char *obstacle = find_obstacle(plan, route);
-    if (!obstacle) obstacle = build_route_chain(plan, route, false, &chain);
+    if (!obstacle) obstacle = build_route_chain(plan, route, 0, &chain);
     if (obstacle || (!chain->fields.count && !chain->levels.count)) return obstacle;
     if (r->pass_count == MOST_ROUTES) return "it has too many loops";
     struct pass *pass = r->passes[r->pass_count++] = add_pass(plan, route, PASS_BLOCKED);

@@ -15,7 +15,7 @@ int64_t pipeline_row_bytes(const struct plan *plan, const struct blocking *block
 // The coordinates of a row and its twin, and then a row and a vector for transposing.
 int64_t row_workspace_bytes(const struct plan *plan, const struct blocking *blocking) {
     int64_t vectors = blocking->shape.patch[AXIS_X];
-    return ((2 + blocking->chain->is_packed) * vectors + 1 + 2 * (int64_t)blocking->pad) * plan->target.vector_bytes;
+    return ((2 + blocking->chain->twins) * vectors + 1 + 2 * (int64_t)blocking->pad) * plan->target.vector_bytes;
 }
 
 bool tile_row(const struct problem *problem, struct blocking *blocking) {

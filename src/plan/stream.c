@@ -30,7 +30,7 @@ static int registers_needed(const struct chain *chain, const struct blocking *bl
     int per_step = kept * volume(blocking->shape.patch) + (halos_kept ? cost->halo_registers : 0);
     return blocking->shape.depth * per_step + (passing + fetched) * volume(blocking->shape.patch) +
            cost->halo_registers + min_int(chain->work / 4, 40) +
-           (blocking->staged_bytes ? (chain->is_packed ? 10 : 3) * fetched * blocking->shape.patch[AXIS_X] : 0) +
+           (blocking->staged_bytes ? (chain->twins ? 10 : 3) * fetched * blocking->shape.patch[AXIS_X] : 0) +
            OTHER_REGISTERS;
 }
 
@@ -44,7 +44,7 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
            warps = (double)each * blocking->threads / WARP;
 
     double loads =
-        (1 + chain->is_packed) * chain->fields.count * (12.0 + 6.0 * volume(blocking->shape.patch) / blocking->grain);
+        (1 + chain->twins) * chain->fields.count * (12.0 + 6.0 * volume(blocking->shape.patch) / blocking->grain);
     int tests = chain->edge_work - chain->work; // Few are spread thin; many make the strips at the walls finish last.
     if (target->family == FAMILY_OPENCL) tests = 2 * tests + 8; // Every cell makes them there.
     double instructions = depth * (cost->instructions + 8.0 * (blocking->early_bytes > 0) +

@@ -28,7 +28,8 @@ double tile_step_cycles(const struct blocking *blocking, const struct team_cost 
     double busy = fmax(ceil(warps / SCHEDULERS) * instructions, warps * cost->shared_cycles);
     double latency = cost->latency + 70.0 * cost->barriers + 60.0 * cost->redone_levels;
     // In a long step most instructions wait for the one before.
-    double waiting = rounds * (latency + fmax(instructions * (chain->work > LONG_STEP_WORK ? 3 : 1), 4.0 * chain->work));
+    double waiting =
+        rounds * (latency + fmax(instructions * (chain->work > LONG_STEP_WORK ? 3 : 1), 4.0 * chain->work));
     if (cost->barriers > 0 && rounds > 1) busy *= 1 + 0.015 * blocking->team_size / WARP; // Warps wait for the slowest.
     return fmax(busy, waiting) + 0.4 * fmin(busy, rounds * latency + warps * cost->shared_cycles);
 }

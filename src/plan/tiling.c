@@ -79,7 +79,7 @@ void tile_by_count(const struct problem *problem, struct blocking *blocking, int
 
 int64_t strip_count(const struct blocking *blocking) {
     return blocking->tilings[AXIS_Y].count *
-           ceil_div(blocking->tilings[AXIS_X].count, 1 + (blocking->chain && blocking->chain->is_packed));
+           ceil_div(blocking->tilings[AXIS_X].count, blocking->chain ? 1 + blocking->chain->twins : 1);
 }
 
 int64_t tile_count(const struct blocking *blocking) { return blocking->tilings[AXIS_Z].count * strip_count(blocking); }

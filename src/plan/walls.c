@@ -32,6 +32,7 @@ struct read {
     const struct variable *field;
     const struct node *cells;    // The field inside the grid.
     const struct reach *readers; // Where the reader is evaluated, from a cell of the grid.
+    bool is_guarded;
 };
 
 static const struct node *read_at(const struct read *read, int axis, const int offset[AXES]);
@@ -62,6 +63,7 @@ static const struct node *read_past(const struct read *read, int axis, int side,
 
 // The last axis is outermost, so its constant wins in a corner, as with numpy.pad.
 static const struct node *read_at(const struct read *read, int axis, const int offset[AXES]) {
+    if (axis < 0 && read->is_guarded) return guarded_shift(read->request, read->cells, offset);
     if (axis < 0) return node_shift(read->request->graph, read->cells, offset);
     const struct node *inside = read_at(read, axis - 1, offset);
     return read_past(read, axis, HIGH, offset, read_past(read, axis, LOW, offset, inside));
@@ -103,18 +105,21 @@ static const struct node *folded_in_place(struct graph *graph, struct node fold)
 }
 
 static const struct node *rewrite(const struct chain_request *request, const struct node *node,
-                                  const struct reach *readers, const struct map *rewritten) {
+                                  const struct reach *readers, struct guards guards, const struct map *rewritten) {
     struct node changed = *node;
     EACH_ARG(arg, node) {
         if (!is_neighbourly(node, arg)) continue;
         const struct node *cells = map_pointer(rewritten, *arg);
         if (has_rules(*arg))
-            cells = read_at(&(struct read){request, variable_of(request->module, *arg), cells, readers}, AXIS_X,
-                            node->offset);
+            cells =
+                read_at(&(struct read){request, variable_of(request->module, *arg), cells, readers, is_guarded(guards)},
+                        AXIS_X, node->offset);
+        else if (is_guarded(guards))
+            cells = guarded_shift(request, cells, node->offset);
         else
             cells = node_shift(request->graph, cells, node->offset);
         if (node->op == OP_SHIFT ||
-            (node->op == OP_VERSION && has_rules(node) && has_rules(cells) && !request->copy_renamings))
+            (node->op == OP_VERSION && has_rules(node) && has_rules(cells) && !request->is_in_memory))
             return cells;
         changed.args[arg - node->args] = cells;
     }
@@ -127,7 +132,8 @@ const char *remove_rules(const struct chain_request *request, const node_list *r
     struct walk walk = {.arena = arena, .is_leaf = is_same_in_every_cell};
     EACH(root, *roots) walk_add(&walk, *root);
     struct placement *placements = NEW(arena, struct placement, walk.order.count);
-    if (!placements) return "memory ran out";
+    const struct guards *guards = find_guards(arena, request->module, &walk, roots);
+    if (!placements || !guards) return "memory ran out";
 
     chain->reach.reached = chain->growth.reached = chain->margin.reached = true;
     EACH(root, *roots) placements[walk_place(&walk, *root)].cone.reached = true;
@@ -155,6 +161,6 @@ const char *remove_rules(const struct chain_request *request, const node_list *r
     for (int i = 0; i < walk.order.count && !graph_failed(request->graph); i++)
         if (placements[i].cone.reached)
             map_set_pointer(arena, rewritten, walk.order.at[i],
-                            rewrite(request, walk.order.at[i], &placements[i].outside, rewritten));
+                            rewrite(request, walk.order.at[i], &placements[i].outside, guards[i], rewritten));
     return graph_failed(request->graph) ? "a step is too large" : NULL;
 }

@@ -161,7 +161,7 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
     if (!best->chain) return "no strip that fits in memory is wider than its halo";
     best->rings = NEW(&plan->arena, struct ring, chain->values.count);
     lay_out(problem, best, lifetimes, best->rings);
-    best->prefetches = plan->footprint > (double)plan->target.cache_bytes;
+    best->prefetches = plan->footprint > (double)plan->target.l2_bytes * plan->target.processors * 1.5;
     best->coordinates_offset = best->scratch_bytes;
     best->scratch_bytes += row_workspace_bytes(plan, best);
     return NULL;
