@@ -56,12 +56,13 @@ def compare(source, device, inputs, steps, schedule):
 
 
 @pytest.mark.parametrize(("rule", "columns"), [("periodic", 133), ("symmetric", 70), ("constant(2)", 71)])
-def test_ragged_rows_are_aligned(rule, columns, gpu_device):
+def test_ragged_rows_are_aligned(rule, columns, compiled_device):
+    device, blocked = compiled_device, ["tiles:depth=4,patch=2x4,team=16x16", "stream:depth=4,patch=1x4"]
     source = WALLS.format(rule=rule)
     inputs = random_inputs("u v untouched rate", (19, columns))
-    for schedule in ["plain", "tiles:depth=2,patch=2x4,team=16x16", "stream:depth=2,patch=1x4"]:
-        assert "cells apart" in compare(source, gpu_device, inputs, 20, schedule)
-    assert "cells apart" not in compare(source, gpu_device, inputs, 2, "plain")
+    for schedule in ["plain", *blocked * (device != "cpu")]:
+        assert "cells apart" in compare(source, device, inputs, 36, schedule)
+    assert "cells apart" not in compare(source, device, inputs, 2, "plain")
 
 
 def test_invariants_are_stored_and_follow_parameters(compiled_device):

@@ -182,7 +182,8 @@ void emit_copying_pass(struct emitter *e, const struct pass *pass) {
     EACH(copy, pass->copies)
         FILL(&copies, patterns[pass->kind], {"T", scalar_type(e, e->plan->slots.at[copy->to].type)},
              {"to", number_text(e, copy->to)}, {"from", number_text(e, copy->from)});
-    FILL(&e->out, "INLINE void pass$pass(PARAMETERS) {\n    $copies\n}\n\n", {"pass", number_text(e, pass->number)},
+    FILL(&e->out, "INLINE void pass$pass(PARAMETERS$task) {\n    $copies\n}\n\n",
+         {"task", e->on_cpu ? ", i64 task" : ""}, {"pass", number_text(e, pass->number)},
          {"copies", text_string(&copies)});
 }
 

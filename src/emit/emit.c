@@ -2,13 +2,16 @@
 #include "emit/emitter.h"
 
 struct dialect {
-    const char *prelude, *lanes, *entry, *direct_entry;
+    const char *prelude, *lanes, *entry, *direct_entry, *copy_rows;
 };
 
 static const struct dialect dialects[] = {
-    [FAMILY_CPU] = {template_dialect_c, template_vectors, template_main_cpu, template_direct_cpu},
-    [FAMILY_CUDA] = {template_dialect_cuda, template_threads, template_main_cuda, template_direct_cuda},
-    [FAMILY_OPENCL] = {template_dialect_opencl, template_threads, template_main_opencl, template_direct_opencl},
+    [FAMILY_CPU] = {template_dialect_c, template_vectors, template_main_cpu, template_direct_cpu,
+                    template_copy_rows_cpu},
+    [FAMILY_CUDA] = {template_dialect_cuda, template_threads, template_main_cuda, template_direct_cuda,
+                     template_copy_rows_gpu},
+    [FAMILY_OPENCL] = {template_dialect_opencl, template_threads, template_main_opencl, template_direct_opencl,
+                       template_copy_rows_gpu},
 };
 
 static void emit_pass(struct emitter *e, const struct pass *pass) {
@@ -110,7 +113,7 @@ gstep_status emit_kernel(struct plan *plan, struct arena *arena, const char **so
                            e.on_cpu ? template_vector_functions : template_quick,
                            e.on_cpu ? template_vector_runs : "",
                            e.on_cpu && plan->main ? template_rows : "",
-                           plan->copy_in ? template_copy_rows : "",
+                           plan->copy_in ? dialect->copy_rows : "",
                            !packs     ? ""
                            : e.on_cpu ? template_packed_rows
                                       : template_packed,

@@ -106,7 +106,7 @@ static void emit_copies(const struct wavefront *w, const struct chain_field *fie
                                "}\n";
     static const char store[] =
         "EACH_ROW(front + $early - depth * LAG, tile->own_first, tile->own_end)\n"
-        "    STORE_${kind}_ROW($T, $to + (z * SIZE(Y) + y) * SIZE(X), $finished + row * $pitch)\n";
+        "    STORE_${kind}_ROW($T, $to + (z * SIZE(Y) + y) * PITCH, $finished + row * $pitch)\n";
     static const char prefetch_next[] = "PREFETCH_WAVE($from, front + $early + WAVE, low, high)\n";
     static const char prefetch_stored[] =
         "PREFETCH_WAVE($to, front + $early - depth * LAG, tile->own_first, tile->own_end)\n";

@@ -13,7 +13,7 @@ SEPARATE void pass$pass(PARAMETERS, i64 task) {
         for (index_t z = first[Z]; z < end[Z]; z++) {
             for (index_t y = first[Y]; y < end[Y]; y++) {
                 for (index_t x = first[X]; x < end[X]; x += RUN) {
-                    const $S *in_row = from + (z * SIZE(Y) + y) * SIZE(X) + x;
+                    const $S *in_row = from + (z * SIZE(Y) + y) * PITCH + x;
                     packed_$S run = PACK_$S(splat_$S($nothing));
                     if (x + RUN <= end[X])
                         run = *(const packed_$S *)in_row;
@@ -26,6 +26,6 @@ SEPARATE void pass$pass(PARAMETERS, i64 task) {
         if (HAS(SHAPE, X))
             to[row] = combine_lanes$name(totals);
         else
-            for (index_t x = first[X]; x < end[X]; x++) to[row * SIZE(X) + x] = PACK_$T(totals)[x - first[X]];
+            for (index_t x = first[X]; x < end[X]; x++) to[row * PITCH + x] = PACK_$T(totals)[x - first[X]];
     }
 }

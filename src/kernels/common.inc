@@ -3,8 +3,8 @@
 #define SLOT(T, slot) ((GLOBAL T *)BUFFER(SLOTS_MOVE ? s[SLOT_WORD + slot].as_i32 : slot))
 #define HAS(axes, axis) (((axes) >> (axis)) & 1)
 #define SIZE(axis) (HAS(GRID_AXES, axis) ? (index_t)a[ARGUMENT_SIZES + (axis)].as_i64 : 1)
-#define IS_RAGGED (PITCH_ARGUMENT != 0) // Rows end in the middle of a run, and the next starts on a whole one.
-#define PITCH (IS_RAGGED ? (index_t)a[PITCH_ARGUMENT].as_i64 : SIZE(X))
+#define IS_RAGGED (PITCH_ARGUMENT && THREADS > 1) // A GPU's last run of a row reaches into the gap before the next.
+#define PITCH (PITCH_ARGUMENT ? (index_t)a[PITCH_ARGUMENT].as_i64 : SIZE(X))
 enum { Z, Y, X };
 // Which tests cells must make: those on each axis, and whether a step in flight is past the pass's depth.
 enum { EDGE_X = 1 << X, EDGE_DEPTH = 8, ANY_EDGE = 15 };

@@ -129,7 +129,7 @@ INLINE void prefetch_rows(PARAMETERS, const char *array, int bytes, const struct
         const int row = line / lines, stop = least(end - row * lines, lines);
         const index_t z = first_z + row / height;
         if (row >= count * height || z < 0 || z >= least(high[Z], SIZE(Z))) return;
-        const char *cells = array + (((i64)z * SIZE(Y) + low[Y] + row % height) * SIZE(X) + tile->first[X]) * bytes;
+        const char *cells = array + (((i64)z * SIZE(Y) + low[Y] + row % height) * PITCH + tile->first[X]) * bytes;
         for (int i = line % lines; i < stop; i++, line++) __builtin_prefetch(cells + 64 * i, 0, 2);
     }
 }

@@ -1,18 +1,17 @@
-// A GPU loads several cells at once only from an aligned address. If the length of the caller's rows does not allow
-// that, a long run works on copies whose rows lie `pitch` cells apart.
+// A GPU loads several cells at once only from an aligned address, and a CPU twice as fast. If the length of the
+// caller's rows does not allow that, a long run works on copies whose rows lie `pitch` cells apart.
 //
-// On a periodic axis the gap between two rows holds *ghosts*: the cells after the row's end, then those before its
-// start. Tiles can then load across the seam too.
+// On a GPU's periodic axis the gap between two rows holds *ghosts*: the cells after the row's end, then those before
+// its start. Tiles can then load across the seam too.
 #include "plan/planner.h"
 
-enum { LEAST_PASSES = 8, LINE_CELLS = 32, MOST_WASTE = 32 };
+enum { LEAST_PASSES = 8, LEAST_CPU_PASSES = 32, LINE_CELLS = 32, MOST_WASTE = 32 };
 
-bool has_ragged_rows(const struct plan *plan) {
-    return plan->target.family != FAMILY_CPU && plan->sizes[AXIS_X] % WIDEST_GRAIN;
-}
+static bool is_on_cpu(const struct plan *plan) { return plan->target.family == FAMILY_CPU; }
+static int grain(const struct plan *plan) { return is_on_cpu(plan) ? plan->run : WIDEST_GRAIN; }
 
 static int64_t ghost_cells(const struct plan *plan, const struct pass *pass) {
-    if (!pass->blocking || !plan->module->periodic[AXIS_X] || plan_is_resident(plan)) return 0;
+    if (!pass->blocking || !plan->module->periodic[AXIS_X] || plan_is_resident(plan) || is_on_cpu(plan)) return 0;
     const struct tiling *tiling = &pass->blocking->tilings[AXIS_X];
     return 2 * max_i64(tiling->halo, tiling->extent - tiling->stride - tiling->halo);
 }
@@ -20,7 +19,7 @@ static int64_t ghost_cells(const struct plan *plan, const struct pass *pass) {
 static int64_t least_pitch(const struct plan *plan) {
     int64_t ghosts = 0;
     EACH(pass, plan->passes) ghosts = max_i64(ghosts, ghost_cells(plan, *pass));
-    return round_up(plan->sizes[AXIS_X], WIDEST_GRAIN) + round_up(ghosts, WIDEST_GRAIN);
+    return round_up(plan->sizes[AXIS_X], grain(plan)) + round_up(ghosts, WIDEST_GRAIN);
 }
 
 static struct walk walk_routes(struct plan *plan) {
@@ -30,7 +29,9 @@ static struct walk walk_routes(struct plan *plan) {
 }
 
 bool gains_from_aligning(struct plan *plan, int64_t steps) {
-    if (!has_ragged_rows(plan) || plan->module->rank == 1 || !plan->cells) return false;
+    if (plan->sizes[AXIS_X] % grain(plan) == 0 || plan->module->rank == 1 || !plan->cells) return false;
+    // The wavefront has rows of its own, and a pass that waits for memory has time to spare.
+    if (is_on_cpu(plan) && (plan->main || plan->footprint > 2.0 * (double)plan->target.cache_bytes)) return false;
     if (plan->main && plan->main->grain == plan->main->shape.patch[AXIS_X]) return false; // Its loads are no wider.
     struct walk walk = walk_routes(plan);
     EACH(node, walk.order) { // Positions count the cells of dense rows.
@@ -41,7 +42,8 @@ bool gains_from_aligning(struct plan *plan, int64_t steps) {
     double passes = 0;
     EACH(pass, plan->passes)
         passes += (double)steps * (*pass)->route->runs / ((*pass)->blocking ? (*pass)->blocking->shape.depth : 1);
-    return passes >= LEAST_PASSES && 3 * least_pitch(plan) <= 4 * plan->sizes[AXIS_X];
+    return passes >= (is_on_cpu(plan) ? LEAST_CPU_PASSES : LEAST_PASSES) &&
+           3 * least_pitch(plan) <= 4 * plan->sizes[AXIS_X];
 }
 
 static struct pass *add_copying(struct plan *plan, enum pass_kind kind, struct route *route) {

@@ -4,7 +4,7 @@
 
 #include "support/min_cut.h"
 
-enum { MOST_INVARIANTS = 2000, LOAD_WORK = 3 };
+enum { MOST_INVARIANTS = 2000, LOAD_WORK = 3, LEAST_SAVED_WORK = 3 };
 
 struct facts {
     int needed;          // Its vertex, or 0 if it is no invariant. The next says that the step computes it.
@@ -59,7 +59,6 @@ static bool stays_plain(struct plan *plan, const struct segment *segment) {
     return false;
 }
 
-// Costs are doubled, so that the odd one can give a tie to computing.
 static void connect(struct survey *s, const struct segment *segment, int work_per_byte) {
     struct network *network = &s->network;
     const struct guards *guards = find_guards(network->arena, s->plan->module, &s->walk, &s->roots);
@@ -79,8 +78,8 @@ static void connect(struct survey *s, const struct segment *segment, int work_pe
                         : node->vectorised && !is_guarded(guards[i]) ? node_work(node)
                                                                      : 0;
         bool can_store = !facts->leaves_grid && !(facts->keeps_in_range && has_unused_cells);
-        network_connect(network, facts->needed, facts->needed + 1, can_store ? 2 * reading + 1 : UNCUTTABLE);
-        network_connect(network, facts->needed + 1, SINK, 2 * computing);
+        network_connect(network, facts->needed, facts->needed + 1, can_store ? reading + LEAST_SAVED_WORK : UNCUTTABLE);
+        network_connect(network, facts->needed + 1, SINK, computing);
     }
 }
 

@@ -128,7 +128,10 @@ static void spread_blocked_pass(struct plan *plan, struct pass *pass) {
 }
 
 static void spread_pass(struct plan *plan, struct pass *pass) {
-    if (pass_copies(pass)) return; // It makes do with the blocks that the others need.
+    if (pass_copies(pass)) { // It makes do with the blocks or threads that the others need.
+        pass->tasks = pass->workers = plan->workers;
+        return;
+    }
     if (pass->kind != PASS_PROBE) (pass->blocking ? spread_blocked_pass : spread_plain_pass)(plan, pass);
     int64_t worth_waking =
         pass->blocking ? pass->tasks : (int64_t)(pass->seconds * plan->target.processors / WAKING_SECONDS / 1.5);

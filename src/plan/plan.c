@@ -226,7 +226,7 @@ static gstep_status fill_plan(struct plan *plan, const struct plan_request *requ
     plan->pitch = plan->sizes[AXIS_X];
     plan->wide = needs_wide_indices(plan);
     plan->aligns_rows =
-        has_ragged_rows(plan) && (decisions.aligns_rows || request->forced.schedule == SCHEDULE_RESIDENT);
+        decisions.aligns_rows || (request->forced.schedule == SCHEDULE_RESIDENT && plan->sizes[AXIS_X] % WIDEST_GRAIN);
 
     struct evaluator evaluator = {.settings = request->settings, .walk.arena = &plan->arena};
     struct planner planner = {.plan = plan, .request = request, .evaluator = &evaluator};

@@ -42,7 +42,6 @@ static inline bool reads_written_position(const struct segment *segment, const s
 
 enum { WIDEST_GRAIN = 4 };
 
-bool has_ragged_rows(const struct plan *plan);
 bool gains_from_aligning(struct plan *plan, int64_t steps);
 void align_rows(struct plan *plan); // Finds the pitch, and adds the passes that copy.
 

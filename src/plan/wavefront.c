@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { DEEPEST = 64, MOST_SCRATCH_BYTES = 256 << 20 };
+enum { DEEPEST = 64, MOST_CROWDING = 3, MOST_SCRATCH_BYTES = 256 << 20 };
 
 struct lifetime {
     int kept;        // Rows below a wave that its readers still need in the next.
@@ -82,8 +82,9 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     double cycles = 0.4 * chain->work + values * (0.3 + 1.2 * from_l2) +
                     (chain->edge_work - chain->work) * 4.0 / vectors / (double)blocking->tilings[AXIS_X].count;
     cycles += chain->levels.count * (40.0 / blocking->jam / patch[AXIS_Y] + 8) / vectors;
+    double crowding = fmax(2.0 * (double)blocking->scratch_bytes * target->processors / (double)target->cache_bytes, 1);
     if (blocking->scratch_bytes > target->l2_bytes * 7 / 10)
-        cycles += values * 4 * (2 * wave_bytes > target->l2_bytes ? 1 : 0.5);
+        cycles += values * 4 * (2 * wave_bytes > target->l2_bytes ? 1 : 0.5) * fmin(crowding, MOST_CROWDING);
 
     // Halo rows are computed for half the steps, on average.
     double computed = 1;

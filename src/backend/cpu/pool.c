@@ -7,12 +7,13 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#define LIGHT_SECONDS 30e-6
 enum { SPINS_BEFORE_YIELDING = 2000, YIELDS_BEFORE_SLEEPING = 400 };
 
 // Each worker starts on its own share, so that the same cells stay in the same caches, and then helps with the rest.
 struct share {
     alignas(CACHE_LINE) _Atomic int64_t next;
-    int64_t end;
+    int64_t first, end;
 };
 
 struct crew {
@@ -42,8 +43,13 @@ static void work(struct crew *crew, int worker) {
     const struct job *job = crew->job;
     uint64_t float_mode = os_enter_float_mode(job->flush);
     if (job->is_joint) job->run(job->context, crew->size, worker);
+    double began = os_seconds();
+    bool is_light = false;
     for (int i = 0; i < crew->size && !job->is_joint; i++) {
         struct share *share = &crew->shares[(worker + i) % crew->size];
+        if (i == 1) is_light = os_seconds() - began < LIGHT_SECONDS;
+        // Taking over a light task would move its cells to another cache and back, which takes longer than it does.
+        if (is_light && atomic_load_explicit(&share->next, memory_order_relaxed) != share->first) continue;
         for (int64_t task; atomic_load_explicit(&share->next, memory_order_relaxed) < share->end &&
                            (task = atomic_fetch_add_explicit(&share->next, 1, memory_order_relaxed)) < share->end;)
             job->run(job->context, task, worker);
@@ -135,7 +141,8 @@ void pool_run(const struct job *job) {
     crew.job = job;
     crew.size = size;
     for (int worker = 0; worker < size; worker++) {
-        atomic_init(&crew.shares[worker].next, job->tasks * worker / crew.size);
+        crew.shares[worker].first = job->tasks * worker / crew.size;
+        atomic_init(&crew.shares[worker].next, crew.shares[worker].first);
         crew.shares[worker].end = job->tasks * (worker + 1) / crew.size;
     }
     for (int worker = 1; worker < size; worker++) ask(hired[worker], &crew, worker);
