@@ -10,24 +10,26 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from bench.contender import Contender
-from harness.case import Case
+from harness.case import Case, Named
 from harness.workloads import heat2d, heat3d
 
 CORES = len(os.sched_getaffinity(0))
-LARGE = [Case(heat2d, (8192, 8192), steps=96), Case(heat3d, (512, 512, 512), steps=24)]
+LARGE = [Case(heat2d, (8192, 8192), steps=96), Case(heat3d, (512, 512, 512), steps=48)]
 SMALL = Case(heat2d, (1024, 1024), steps=2000)
+
+
+def seconds_per_step(case: Case, start: Named, threads: int, callers: int) -> float:
+    simulations = [case.simulation("cpu", start, threads=threads) for _ in range(callers)]
+    with ThreadPoolExecutor(callers) as pool:
+        contender = Contender(lambda: list(pool.map(lambda one: one.run(case.steps), simulations)), dict)
+        contender.run()
+        return contender.seconds(3, budget=1) / case.steps / callers
 
 
 def microseconds(case: Case, threads: list[int], callers: int = 1) -> list[float]:
     """For one step of one caller's grid, at each number of threads."""
-    start, figures = case.named(case.start()), []
-    for count in threads:
-        simulations = [case.simulation("cpu", start, threads=count) for _ in range(callers)]
-        with ThreadPoolExecutor(callers) as pool:
-            contender = Contender(lambda s=simulations, p=pool: list(p.map(lambda one: one.run(case.steps), s)), dict)
-            contender.run()
-            figures.append(1e6 * contender.seconds(3, budget=1) / case.steps / callers)
-    return figures
+    start = case.named(case.start())
+    return [1e6 * seconds_per_step(case, start, count, callers) for count in threads]
 
 
 @contextlib.contextmanager

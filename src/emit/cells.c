@@ -83,7 +83,7 @@ static void emit_loads(struct cell_pass *c) {
     EACH(output, c->pass->outputs) load_once(c, output->value, &pointers);
     EACH(input, c->pass->inputs) {
         int ahead[AXES] = {input->elsewhere ? (int)c->pass->reach.high[AXIS_Z] : 0};
-        if (!c->e->on_cpu && map_has(&pointers, input->node))
+        if (map_has(&pointers, input->node))
             text_line(&c->loads, "PREFETCH_RUN(%s, %s, %d)", (const char *)map_pointer(&pointers, input->node),
                       view_text(c, input->node, ahead), ahead[AXIS_Z]);
     }

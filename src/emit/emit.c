@@ -61,7 +61,7 @@ static void emit_constants(const struct emitter *e, struct text *out) {
         {"PAD_X", plan->pad[AXIS_X]},
         {"OUTSIDE_X", plan->outside_x},
         {"RUN", plan->run},
-        {"OUTGROWS_CACHE", !e->on_cpu && plan->footprint > 2.0 * (double)plan->target.cache_bytes},
+        {"OUTGROWS_CACHE", plan->footprint > (e->on_cpu ? 0.5 : 2.0) * (double)plan->target.cache_bytes},
         {"VECTOR_BYTES", plan->target.vector_bytes},
         {"HAS_LIBMVEC", plan->target.has_libmvec},
         {"THREADS", e->on_cpu ? 1 : plan->threads},

@@ -70,6 +70,10 @@ ROW_END(b8, vi8) ROW_END(u8, vi8) ROW_END(i32, vi32) ROW_END(u32, vi32) ROW_END(
             to = UNPACK_##T(cells);                                                                                    \
         }                                                                                                              \
     }
+// The hardware follows too few of a stencil's rows, and stops at each page.
+#define PREFETCH_RUN(array, view, dz)                                                                                  \
+    if (OUTGROWS_CACHE && VIEW_SHAPE(view) == SHAPE_GRID)                                                              \
+        __builtin_prefetch((const char *)(array + locate_row(CONTEXT, view, z + dz, y) + first) + 2048);
 #define STORE(T, array, view, from)                                                                                    \
     {                                                                                                                  \
         T *cell = array + locate_row(CONTEXT, view, z, y) + first + VIEW_PAD(view, X);                                 \
