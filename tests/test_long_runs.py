@@ -1,11 +1,14 @@
 """What the planner prepares for a run of many steps: aligned rows, stored invariants, and reductions inside tiles."""
 
+import functools
+import resource
+
 import numpy as np
 import pytest
 
 from harness import capi
 
-from .support import assert_same_bits, blocked_schedules, simulate
+from .support import assert_same_bits, blocked_schedules, command, simulate, unsanitized
 
 WALLS = """
 field u, v: f32[y: periodic, x: {rule}]
@@ -65,6 +68,12 @@ def test_ragged_rows_are_aligned(rule, columns, compiled_device):
     assert "cells apart" not in compare(source, device, inputs, 2, "plain")
 
 
+@pytest.mark.parametrize("rule", ["periodic", "edge"])
+def test_a_single_ragged_row_is_aligned(rule, gpu_device):
+    source = f"field u: f32[x] {rule}\nstep:\n    u = 0.5*(u[-1] + u[2])\n    record peak = max(u) every 19\n"
+    assert "cells apart" in compare(source, gpu_device, random_inputs("u", 1001), 40, "tiles:depth=3,patch=4,team=256")
+
+
 def test_invariants_are_stored_and_follow_parameters(compiled_device):
     device = compiled_device
     inputs = random_inputs("u depth", (13, 37)) | random_inputs("gain", 11)
@@ -77,6 +86,21 @@ def test_invariants_are_stored_and_follow_parameters(compiled_device):
         simulation.run(12)
         results.append(simulation["u"])
     assert_same_bits(*results)
+
+
+@unsanitized
+def test_a_run_does_without_invariants_if_memory_is_short(tmp_path):
+    """The field takes 64 MB, and the invariant would take 512."""
+    program = tmp_path / "p.gstep"
+    program.write_text("field c: u8[y, x]\nstep:\n    c = u8(c + (c < sqrt(sqrt(sqrt(sqrt(1.0*x + y))))/(x + 1)))\n")
+    options = "--shape 8000x8000 --steps 4 --device cpu --threads 1 --schedule plain"
+    arguments = [program, *options.split()]
+    assert "makes an invariant" in command("explain", *arguments).stdout
+    command("run", *arguments, "-o", f"c[:99,:]={tmp_path}/ample.npy")
+    limit = functools.partial(resource.setrlimit, resource.RLIMIT_AS, (400 << 20, 400 << 20))
+    command("run", *arguments, "-o", f"c[:99,:]={tmp_path}/short.npy", preexec_fn=limit)
+    assert np.load(tmp_path / "ample.npy").max() == 2
+    assert_same_bits(np.load(tmp_path / "short.npy"), np.load(tmp_path / "ample.npy"))
 
 
 @pytest.mark.parametrize("rule", ["periodic", "reflect"])

@@ -1,7 +1,7 @@
 // Copies columns `first` to `end` of every row. Those past the grid's last column get their ghosts.
 #define COPY_ROWS(T, to_slot, to_pitch, from_slot, from_pitch, first, end)                                             \
     {                                                                                                                  \
-        enum { IN_FLIGHT = 16 };                                                                                       \
+        enum { IN_FLIGHT = HAS(GRID_AXES, Z) ? 16 : 1 };                                                               \
         GLOBAL T *to = SLOT(T, to_slot);                                                                               \
         GLOBAL const T *from = SLOT(T, from_slot);                                                                     \
         u32 zero = 0; /* Or the divisions would be prepared once for the launch, in registers that the steps need. */  \

@@ -5,7 +5,7 @@
 // its start. Tiles can then load across the seam too.
 #include "plan/planner.h"
 
-enum { LEAST_PASSES = 8, LEAST_CPU_PASSES = 32, LINE_CELLS = 32, MOST_WASTE = 32 };
+enum { LEAST_PASSES = 6, LEAST_CPU_PASSES = 32, MANY_SHIFTS = 16, LINE_CELLS = 32, MOST_WASTE = 32 };
 
 static bool is_on_cpu(const struct plan *plan) { return plan->target.family == FAMILY_CPU; }
 static int grain(const struct plan *plan) { return is_on_cpu(plan) ? plan->run : WIDEST_GRAIN; }
@@ -28,10 +28,19 @@ static struct walk walk_routes(struct plan *plan) {
     return walk;
 }
 
+// A CPU then has time to spare for slow loads, unless they are very many.
+static bool waits_for_memory(const struct plan *plan) {
+    int shifts = 0;
+    EACH(pass, plan->passes) {
+        EACH(node, (*pass)->body.order) shifts += (*node)->op == OP_SHIFT;
+    }
+    return plan->footprint > 2.0 * (double)plan->target.cache_bytes && shifts < MANY_SHIFTS * plan->passes.count;
+}
+
 bool gains_from_aligning(struct plan *plan, int64_t steps) {
-    if (plan->sizes[AXIS_X] % grain(plan) == 0 || plan->module->rank == 1 || !plan->cells) return false;
-    // The wavefront has rows of its own, and a pass that waits for memory has time to spare.
-    if (is_on_cpu(plan) && (plan->main || plan->footprint > 2.0 * (double)plan->target.cache_bytes)) return false;
+    if (plan->sizes[AXIS_X] % grain(plan) == 0 || !plan->cells) return false;
+    if (plan->module->rank == 1 && !plan->main) return false; // A plain pass has just one ragged run.
+    if (is_on_cpu(plan) && (plan->main || waits_for_memory(plan))) return false; // The wavefront has its own rows.
     if (plan->main && plan->main->grain == plan->main->shape.patch[AXIS_X]) return false; // Its loads are no wider.
     struct walk walk = walk_routes(plan);
     EACH(node, walk.order) { // Positions count the cells of dense rows.

@@ -98,7 +98,10 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     computed *= (double)strip_count(blocking) / (double)blocking->tilings[AXIS_Y].count * vectors;
     double compute =
         (computed * depth * cycles + tiled_cells(blocking) / plan->run * chain->fields.count * 12) / target->hertz;
-    double short_rows = 1 + 512 / (vectors * target->vector_bytes);
+    // Whole rows follow each other in memory, and a strip of them is one stream for each plane.
+    bool breaks_streams =
+        plan->module->rank == 3 && blocking->tilings[AXIS_X].count > 1 && plan->footprint > (double)target->cache_bytes;
+    double short_rows = 1 + (breaks_streams ? 2048 : 512) / (vectors * target->vector_bytes);
     return shared_seconds(plan, blocking, compute, short_rows * memory_seconds(plan, traffic_bytes(problem, blocking)));
 }
 

@@ -17,6 +17,7 @@ uint64_t os_resident_bytes(void); // What this process has touched of its own me
 bool os_has_libmvec(void);        // With every function that programs can call.
 void os_relax(void);              // One turn of a spin loop.
 void os_yield(void);
+void os_nap(void); // The shortest sleep.
 
 void *os_allocate_zeros(size_t bytes); // Aligned for any vector; NULL on failure.
 void os_free_zeros(void *memory, size_t bytes);

@@ -43,6 +43,7 @@ int os_process_id(void) {
 }
 
 void os_yield(void) { sched_yield(); }
+void os_nap(void) { nanosleep(&(struct timespec){.tv_nsec = 1}, NULL); }
 
 // Copies the rest of the file's first line that starts with `key`, less any separator. Empty if there is none.
 static void read_entry(const char *path, const char *key, char *value, size_t capacity) {

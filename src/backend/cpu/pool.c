@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 
 #define LIGHT_SECONDS 30e-6
+#define LONG_YIELD_SECONDS 0.5e-3
+#define CROWDED_SECONDS 0.1
 enum { SPINS_BEFORE_YIELDING = 2000, YIELDS_BEFORE_SLEEPING = 400 };
 
 // Each worker starts on its own share, so that the same cells stay in the same caches, and then helps with the rest.
@@ -57,12 +59,23 @@ static void work(struct crew *crew, int worker) {
     os_leave_float_mode(float_mode);
 }
 
-void pool_pause(int turn) {
-    if (turn < SPINS_BEFORE_YIELDING)
-        os_relax();
-    else
-        os_yield();
+// A thread that yields to a busy process is gone for that one's whole turn, while one that sleeps can cut in.
+static _Thread_local double crowded_until;
+
+static bool is_crowded(void) { return crowded_until > 0 && os_seconds() < crowded_until; }
+
+static void give_way(void) {
+    double began = os_seconds();
+    if (began < crowded_until) {
+        os_nap();
+        return;
+    }
+    os_yield();
+    double ended = os_seconds();
+    crowded_until = ended - began > LONG_YIELD_SECONDS ? ended + CROWDED_SECONDS : 0;
 }
+
+void pool_pause(int turn) { turn < SPINS_BEFORE_YIELDING ? os_relax() : give_way(); }
 
 static bool move(struct helper *helper, int from, int to) {
     return atomic_compare_exchange_strong(&helper->state, &from, to);
@@ -71,6 +84,7 @@ static bool move(struct helper *helper, int from, int to) {
 static void await_request(struct helper *helper) {
     for (int turn = 0; turn < SPINS_BEFORE_YIELDING + YIELDS_BEFORE_SLEEPING; turn++) {
         if (atomic_load(&helper->state) == ASKED) return;
+        if (turn >= SPINS_BEFORE_YIELDING && is_crowded()) break;
         pool_pause(turn);
     }
     pthread_mutex_lock(&helper->mutex);
