@@ -88,6 +88,22 @@ def test_invariants_are_stored_and_follow_parameters(compiled_device):
     assert_same_bits(*results)
 
 
+def test_a_sum_has_one_order_with_and_without_invariants(fast_device):
+    source = """
+field u, c: f64[z, y, x] periodic
+step:
+    u = 0.5*u[1, 0, 0] + sqrt(c[-2, 0, 0]/(1 + c[2, 0, 0]))
+    record total = sum(u)
+"""
+    shape = (3, 100, 501)
+    inputs = {name: np.random.default_rng(0).random(shape) for name in "uc"}
+    assert "makes an invariant" in capi.Program(source).explain(fast_device, 36, shape=shape, schedule="plain")["plan"]
+    stepwise = simulate(source, fast_device, 0, inputs, schedule="plain")
+    for _ in range(36):
+        stepwise.run(1)
+    assert_same_bits(simulate(source, fast_device, 36, inputs, schedule="plain")["total"], stepwise["total"])
+
+
 @unsanitized
 def test_a_run_does_without_invariants_if_memory_is_short(tmp_path):
     """The field takes 64 MB, and the invariant would take 512."""

@@ -12,7 +12,8 @@ enum {
     WIDEST_LOAD_BYTES = 16,
     MOST_THREAD_WORK = 600,
     PLAIN_BLOCKS_PER_PROCESSOR = 4,
-    MOST_ROWS_PER_THREAD = 4
+    MOST_ROWS_PER_THREAD = 4,
+    USUAL_CELL_BYTES = 40 // That a pass reads, in all planes.
 };
 
 static bool is_wide_vector(const struct node *node) { return node->vectorised && gstep_type_size(node->type) == 8; }
@@ -77,9 +78,18 @@ static int64_t run_count(const struct plan *plan, const struct pass *pass) {
     return plan->cells ? runs : 0;
 }
 
+// The order of its cells must then not depend on what it reads, which changes if a long run stores invariants.
+static bool sums_floats(const struct pass *pass) {
+    EACH(output, pass->outputs) {
+        if (output->kind == OUTPUT_REDUCE && is_float_sum(output->node)) return true;
+    }
+    return false;
+}
+
 // They save loads only under a deep stencil, and must leave the device several rounds of work.
 static int64_t rows_per_thread(const struct plan *plan, const struct pass *pass) {
     const struct target *target = &plan->target;
+    if (sums_floats(pass)) return 1;
     int64_t rows = min_i64((pass->reach.high[AXIS_Z] - pass->reach.low[AXIS_Z]) / 2, MOST_ROWS_PER_THREAD);
     int64_t rounds = plan->cells / plan->run / ((int64_t)target->processors * target->resident_threads);
     return max_i64(min_i64(min_i64(rounds / 4, rows), plan->sizes[AXIS_Z] / 8), 1);
@@ -89,6 +99,8 @@ static int64_t rows_per_thread(const struct plan *plan, const struct pass *pass)
 static int64_t rows_per_band(const struct plan *plan, const struct pass *pass) {
     int64_t planes = pass->reach.high[AXIS_Z] - pass->reach.low[AXIS_Z] + 1, bytes = 1,
             all = max_i64(plan->sizes[AXIS_Y] + 2LL * plan->pad[AXIS_Y], 1);
+    if (sums_floats(pass))
+        return min_i64(max_i64(plan->target.l2_bytes / 2 / (1 + USUAL_CELL_BYTES * plan->sizes[AXIS_X]), 8), all);
     EACH(input, pass->inputs)
         bytes += (input->elsewhere ? planes : 1) * plan->sizes[AXIS_X] * (int64_t)gstep_type_size(input->node->type);
     int64_t rows = plan->target.l2_bytes / 2 / bytes - (pass->reach.high[AXIS_Y] - pass->reach.low[AXIS_Y]);
@@ -103,8 +115,8 @@ static void spread_plain_pass(struct plan *plan, struct pass *pass) {
     EACH(output, pass->outputs) {
         bytes += output->kind == OUTPUT_STORE ? (int)gstep_type_size(output->node->type) : 0;
         reduces |= output->kind == OUTPUT_REDUCE;
-        if (output->kind == OUTPUT_REDUCE && is_float_sum(output->node)) pass->tiled = plan->summing;
     }
+    if (sums_floats(pass)) pass->tiled = plan->summing;
     pass->seconds =
         cell_pass_seconds(plan, (double)plan->cells * bytes, work) + (reduces && !on_cpu ? GRID_BARRIER_SECONDS : 0);
 

@@ -82,6 +82,11 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
     double cycles = 0.4 * chain->work + values * (0.3 + 1.2 * from_l2) +
                     (chain->edge_work - chain->work) * 4.0 / vectors / (double)blocking->tilings[AXIS_X].count;
     cycles += chain->levels.count * (40.0 / blocking->jam / patch[AXIS_Y] + 8) / vectors;
+    // A deep stencil in 3-D fetches each of its further planes from far away.
+    EACH(value, chain->values) {
+        int64_t planes = value->reads.high[AXIS_Z] - value->reads.low[AXIS_Z];
+        if (plan->module->rank == 3) cycles += 7.0 * (double)max_i64(planes - 2, 0);
+    }
     double crowding = fmax(2.0 * (double)blocking->scratch_bytes * target->processors / (double)target->cache_bytes, 1);
     if (blocking->scratch_bytes > target->l2_bytes * 7 / 10)
         cycles += values * 4 * (2 * wave_bytes > target->l2_bytes ? 1 : 0.5) * fmin(crowding, MOST_CROWDING);
