@@ -5,7 +5,7 @@
 // its start. Tiles can then load across the seam too.
 #include "plan/planner.h"
 
-enum { LEAST_PASSES = 6, LEAST_CPU_PASSES = 32, MANY_SHIFTS = 16, LINE_CELLS = 32, MOST_WASTE = 32 };
+enum { LEAST_PASSES = 6, LEAST_CPU_PASSES = 32, LINE_CELLS = 32, MOST_WASTE = 32 };
 
 static bool is_on_cpu(const struct plan *plan) { return plan->target.family == FAMILY_CPU; }
 static int grain(const struct plan *plan) { return is_on_cpu(plan) ? plan->run : WIDEST_GRAIN; }
@@ -28,13 +28,9 @@ static struct walk walk_routes(struct plan *plan) {
     return walk;
 }
 
-// A CPU then has time to spare for slow loads, unless they are very many.
+// A CPU then has time to spare for slow loads, and copies would cost real memory.
 static bool waits_for_memory(const struct plan *plan) {
-    int shifts = 0;
-    EACH(pass, plan->passes) {
-        EACH(node, (*pass)->body.order) shifts += (*node)->op == OP_SHIFT;
-    }
-    return plan->footprint > 2.0 * (double)plan->target.cache_bytes && shifts < MANY_SHIFTS * plan->passes.count;
+    return plan->footprint > 2.0 * (double)plan->target.cache_bytes;
 }
 
 bool gains_from_aligning(struct plan *plan, int64_t steps) {
