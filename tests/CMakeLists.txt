@@ -45,5 +45,5 @@ target_link_options(fuzz_checkpoint PRIVATE -Wl,--wrap=unzCloseCurrentFile)
 # pytest starts it on several ranks.
 if(TARGET gridstep_mpi)
   add_executable(mpi_api mpi/api.c)
-  target_link_libraries(mpi_api gridstep_mpi)
+  target_link_libraries(mpi_api gridstep_mpi ${CMAKE_DL_LIBS})
 endif()

@@ -1,11 +1,12 @@
 // Each rank reads or writes its own part of a file.
 //
-// A collective open that fails on only some ranks may never return on the others, so each first tries the file on its
-// own. Reads and writes are not collective, since Open MPI 4 reports success for those that have failed.
+// Nothing here is collective in MPI-IO: an open that fails on only some ranks may never return on the others, and Open
+// MPI 4 reports success for collective writes that have failed.
 #include "mpi/group.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,11 +32,12 @@ static gstep_status check_result(const struct access *a, int result) {
 }
 
 // Reserving the blocks finds a full disk. The file systems that cannot do so are left to their writes.
-static gstep_status try_file(const struct access *a, bool creates) {
+static gstep_status open_file(const struct access *a, bool creates, int *out) {
     int64_t end = (int64_t)gstep_type_size(a->whole.type);
     for (int axis = 0; axis < a->whole.rank; axis++) end *= a->whole.shape[axis];
     end += a->offset;
-    int file = open(a->path, O_CLOEXEC | (a->is_write ? O_WRONLY : O_RDONLY) | (creates ? O_CREAT : 0), DEFFILEMODE);
+    int file = *out =
+        open(a->path, O_CLOEXEC | (a->is_write ? O_WRONLY : O_RDONLY) | (creates ? O_CREAT : 0), DEFFILEMODE);
     if (file < 0) return fail_file(a, GSTEP_ERROR_ARGUMENT, strerror(errno));
     struct stat about;
     gstep_status status = GSTEP_OK;
@@ -43,7 +45,7 @@ static gstep_status try_file(const struct access *a, bool creates) {
         status = fail_file(a, GSTEP_ERROR_DEVICE, strerror(errno));
     if (!a->is_write && (fstat(file, &about) || about.st_size < end))
         status = fail_file(a, GSTEP_ERROR_ARGUMENT, "it ends before the field does");
-    close(file);
+    if (status) close(file);
     return status;
 }
 
@@ -52,7 +54,11 @@ static gstep_status prepare(struct access *a) {
         return FAIL(GSTEP_ERROR_ARGUMENT, "a field's file needs a path, and an offset of 0 or more");
     TRY(gstep_simulation_part(a->simulation, a->name, a->group->transport.rank, &a->whole, &a->owned));
     TRY(reserve_buffer(a->group, OUTWARD));
-    return a->group->transport.rank ? GSTEP_OK : try_file(a, a->is_write);
+    int descriptor;
+    if (a->group->transport.rank || !a->is_write) return GSTEP_OK;
+    TRY(open_file(a, true, &descriptor));
+    close(descriptor);
+    return GSTEP_OK;
 }
 
 static gstep_status move_run(const struct access *a, MPI_File file, int64_t offset, char *data, int bytes) {
@@ -87,18 +93,29 @@ static gstep_status move_part(const struct access *a, MPI_File file) {
     return GSTEP_OK;
 }
 
+// MPI gets the descriptor's name, since it may read a colon in a path as a file system, or overflow on a long one.
+static gstep_status move_own(const struct access *a) {
+    int descriptor;
+    TRY(open_file(a, false, &descriptor));
+    char name[32];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", descriptor);
+    MPI_File file;
+    int mode = a->is_write ? MPI_MODE_WRONLY : MPI_MODE_RDONLY;
+    gstep_status status = check_result(a, MPI_File_open(MPI_COMM_SELF, name, mode, MPI_INFO_NULL, &file));
+    if (!status) {
+        status = move_part(a, file);
+        int closed = MPI_File_close(&file);
+        if (!status) status = check_result(a, closed);
+    }
+    close(descriptor);
+    return status;
+}
+
 static gstep_status move_field(struct access a) {
     gstep_group *group = a.group;
     REQUIRE(group);
     TRY(gstep_group_agree(group, prepare(&a)));
-    TRY(gstep_group_agree(group, try_file(&a, false)));
-    MPI_File file;
-    int opened =
-        MPI_File_open(group->own, a.path, a.is_write ? MPI_MODE_WRONLY : MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
-    TRY(gstep_group_agree(group, check_result(&a, opened)));
-    gstep_status status = move_part(&a, file);
-    int closed = MPI_File_close(&file);
-    return gstep_group_agree(group, status ? status : check_result(&a, closed));
+    return gstep_group_agree(group, move_own(&a));
 }
 
 gstep_status gstep_group_load(gstep_group *group, gstep_simulation *simulation, const char *name, const char *path,

@@ -29,7 +29,7 @@ gstep_status gstep_group_create(MPI_Comm communicator, const char *device, gstep
     TRY(check_thread());
     TRY(check_communicator(communicator));
     gstep_group made = {0};
-    TRY(transport_create(communicator, &made.transport));
+    TRY(transport_create(communicator, NULL, &made.transport));
     gstep_group *group = malloc(sizeof *group);
     gstep_status status = gstep_ranks_agree(&made.transport, group ? GSTEP_OK : OUT_OF_MEMORY());
     if (!status) status = gstep_ranks_open_device(&made.transport, device, &made.device);
@@ -76,7 +76,7 @@ gstep_status gstep_group_simulate(gstep_group *group, gstep_program *program, co
     REQUIRE(group);
     TRY(check_thread());
     gstep_transport transport;
-    TRY(transport_create(group->own, &transport));
+    TRY(transport_create(group->own, group->device, &transport));
     return gstep_ranks_create_simulation(&transport, program, group->device, tables, table_count, options, division,
                                          out);
 }

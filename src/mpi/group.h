@@ -16,9 +16,17 @@ struct gstep_group {
 
 /* transport.c */
 
-// Collective. The transport has a duplicate of the communicator.
-gstep_status transport_create(MPI_Comm communicator, gstep_transport *out);
+// Collective. The transport has a duplicate of the communicator. `device`, which may be NULL, holds the messages.
+gstep_status transport_create(MPI_Comm communicator, const gstep_device *device, gstep_transport *out);
 MPI_Comm transport_communicator(const gstep_transport *transport);
+
+/* cuda_context.c */
+
+bool is_cuda_aware(void);
+void *cuda_context_of(const gstep_transport *transport,
+                      const gstep_device *device); // NULL unless MPI takes its memory.
+void push_cuda_context(void *context);             // These do nothing with NULL.
+void pop_cuda_context(void *context);
 
 /* group.c */
 

@@ -14,6 +14,8 @@ struct end {
     gstep_status status; // A chunk that cannot be moved ends the message, or is dropped.
     size_t done, count;  // Elements of the message.
     size_t element_bytes;
+    int64_t label[LABEL_WORDS];
+    void *cuda_context;
 };
 
 static gstep_status prepare(gstep_group *group, struct end *end, int direction) {
@@ -30,8 +32,9 @@ static gstep_status prepare(gstep_group *group, struct end *end, int direction) 
     if (layout.type != span->type || span->first > count || span->count > count - span->first)
         return FAIL(GSTEP_ERROR_ARGUMENT, "%zu elements of %s from element %zu on are not in an array of %zu of %s",
                     span->count, gstep_type_name(span->type), span->first, count, gstep_type_name(layout.type));
-    const char *id = gstep_device_id(gstep_array_device(span->array));
-    bool is_reachable = !strcmp(id, "cpu") || (group->transport.takes_device_memory && !strncmp(id, "cuda", 4));
+    const gstep_device *device = gstep_array_device(span->array);
+    end->cuda_context = cuda_context_of(&group->transport, device);
+    bool is_reachable = end->cuda_context || !strcmp(gstep_device_id(device), "cpu");
     return is_reachable ? gstep_array_native(span->array, NULL, (void **)&end->memory)
                         : reserve_buffer(group, direction);
 }
@@ -56,37 +59,60 @@ static gstep_status check_label(const struct end *in, const int64_t label[LABEL_
                 gstep_type_name(in->span.type));
 }
 
-static void trade_labels(gstep_group *group, struct end *out, struct end *in, int tag) {
-    int64_t sent[LABEL_WORDS] = {out->status ? 0 : out->span.type, (int64_t)out->span.count}, label[LABEL_WORDS] = {0};
-    MPI_Status arrival;
-    MPI_Sendrecv(sent, LABEL_WORDS, MPI_INT64_T, out->peer, tag, label, LABEL_WORDS, MPI_INT64_T, in->peer, tag,
-                 group->messages, &arrival);
-    out->element_bytes = gstep_type_size(out->span.type);
-    out->count = out->peer == MPI_PROC_NULL || out->status ? 0 : out->span.count;
-    if (in->peer == MPI_PROC_NULL) return;
-    in->peer = arrival.MPI_SOURCE;
-    in->element_bytes = gstep_type_size((gstep_type)label[TYPE]);
-    in->count = label[TYPE] ? (size_t)label[COUNT] : 0;
-    if (!in->status) in->status = check_label(in, label);
+static void send_next(gstep_group *group, struct end *out, int tag, MPI_Request *request) {
+    size_t count = next_count(out);
+    if (!count) return;
+    void *from = next_place(group, out, OUTWARD);
+    if (!out->memory) out->status = gstep_array_read(out->span.array, out->span.first + out->done, count, from);
+    MPI_Isend(from, out->status ? 0 : (int)(count * out->element_bytes), MPI_BYTE, out->peer, tag, group->messages,
+              request);
+    out->done = out->status ? out->count : out->done + count;
+}
+
+static void take_label(gstep_group *group, struct end *in, int sender) {
+    in->peer = sender;
+    in->element_bytes = gstep_type_size((gstep_type)in->label[TYPE]);
+    in->count = in->label[TYPE] ? (size_t)in->label[COUNT] : 0;
+    if (!in->status) in->status = check_label(in, in->label);
     // With nowhere to drop the chunks, the sender would wait for ever.
     if (in->status && in->count && reserve_buffer(group, INWARD)) MPI_Abort(group->messages, 1);
 }
 
-static void trade_chunks(gstep_group *group, struct end *out, struct end *in, int tag) {
-    size_t sent = next_count(out), received = next_count(in);
-    void *from = sent ? next_place(group, out, OUTWARD) : NULL, *to = received ? next_place(group, in, INWARD) : NULL;
-    if (sent && !out->memory) out->status = gstep_array_read(out->span.array, out->span.first + out->done, sent, from);
-    MPI_Status arrival;
+static void take_chunk(gstep_group *group, struct end *in, const MPI_Status *arrival) {
+    size_t count = next_count(in);
     int bytes;
-    MPI_Sendrecv(from, out->status ? 0 : (int)(sent * out->element_bytes), MPI_BYTE, sent ? out->peer : MPI_PROC_NULL,
-                 tag, to, (int)(received * in->element_bytes), MPI_BYTE, received ? in->peer : MPI_PROC_NULL, tag,
-                 group->messages, &arrival);
-    MPI_Get_count(&arrival, MPI_BYTE, &bytes);
-    if (received && !bytes) in->status = check_label(in, (int64_t[LABEL_WORDS]){0}), in->count = 0;
-    if (received && !in->memory && !in->status)
-        in->status = gstep_array_write(in->span.array, in->span.first + in->done, received, to);
-    out->done = out->status ? out->count : out->done + sent;
-    in->done += received;
+    MPI_Get_count(arrival, MPI_BYTE, &bytes);
+    if (!bytes) in->status = check_label(in, (int64_t[LABEL_WORDS]){0}), in->count = 0;
+    if (!in->memory && !in->status)
+        in->status = gstep_array_write(in->span.array, in->span.first + in->done, count, group->buffers[INWARD]);
+    in->done += count;
+}
+
+static void receive_next(gstep_group *group, struct end *in, int tag, const MPI_Status *arrival, MPI_Request *request) {
+    if (in->count)
+        take_chunk(group, in, arrival);
+    else
+        take_label(group, in, arrival->MPI_SOURCE);
+    int bytes = (int)(next_count(in) * in->element_bytes);
+    if (bytes) MPI_Irecv(next_place(group, in, INWARD), bytes, MPI_BYTE, in->peer, tag, group->messages, request);
+}
+
+// Each direction goes at its own pace, since the other rank may send only after it has received.
+static void trade(gstep_group *group, struct end *out, struct end *in, int tag) {
+    MPI_Request requests[DIRECTIONS] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    out->label[TYPE] = out->status ? 0 : out->span.type, out->label[COUNT] = (int64_t)out->span.count;
+    out->element_bytes = gstep_type_size(out->span.type);
+    out->count = out->status ? 0 : out->span.count;
+    if (out->peer != MPI_PROC_NULL)
+        MPI_Isend(out->label, LABEL_WORDS, MPI_INT64_T, out->peer, tag, group->messages, &requests[OUTWARD]);
+    if (in->peer != MPI_PROC_NULL)
+        MPI_Irecv(in->label, LABEL_WORDS, MPI_INT64_T, in->peer, tag, group->messages, &requests[INWARD]);
+    for (int direction = OUTWARD; direction != MPI_UNDEFINED;) {
+        MPI_Status arrival;
+        MPI_Waitany(DIRECTIONS, requests, &direction, &arrival);
+        if (direction == OUTWARD) send_next(group, out, tag, &requests[OUTWARD]);
+        if (direction == INWARD) receive_next(group, in, tag, &arrival, &requests[INWARD]);
+    }
 }
 
 gstep_status gstep_group_exchange(gstep_group *group, gstep_span sent, int to, gstep_span received, int from, int tag) {
@@ -102,7 +128,9 @@ gstep_status gstep_group_exchange(gstep_group *group, gstep_span sent, int to, g
     char cause[512];
     snprintf(cause, sizeof cause, "%s", out.status ? gstep_last_error() : "");
     if (from != MPI_PROC_NULL) in.status = prepare(group, &in, INWARD);
-    trade_labels(group, &out, &in, tag);
-    while (next_count(&out) || next_count(&in)) trade_chunks(group, &out, &in, tag);
+    void *context = out.cuda_context ? out.cuda_context : in.cuda_context;
+    push_cuda_context(context);
+    trade(group, &out, &in, tag);
+    pop_cuda_context(context);
     return *cause ? gstep_fail(out.status, cause) : out.status ? out.status : in.status;
 }

@@ -1,14 +1,13 @@
 // What the core needs of MPI.
 #include "mpi/group.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_MESSAGE_BYTES = 1 << 30 };
 
 struct context {
     MPI_Comm communicator;
+    void *cuda_context;
     MPI_Request requests[]; // Two for each rank.
 };
 
@@ -20,6 +19,7 @@ MPI_Comm transport_communicator(const gstep_transport *transport) {
 static void trade(void *context, const gstep_message *messages, int count) {
     struct context *c = context;
     int posted = 1;
+    push_cuda_context(c->cuda_context);
     for (size_t done = 0; posted; done += MOST_MESSAGE_BYTES) {
         posted = 0;
         for (const gstep_message *m = messages; m < messages + count; m++) {
@@ -32,6 +32,7 @@ static void trade(void *context, const gstep_message *messages, int count) {
         }
         MPI_Waitall(posted, c->requests, MPI_STATUSES_IGNORE);
     }
+    pop_cuda_context(c->cuda_context);
 }
 
 static void lowest(void *context, int64_t *values, int count) {
@@ -55,15 +56,6 @@ static void release(void *context) {
     free(context);
 }
 
-// Open MPI and MPICH have this extension. Others do not say, so there the user can.
-static bool is_cuda_aware(void) {
-    const char *setting = getenv("GRIDSTEP_CUDA_AWARE_MPI");
-    if (setting && *setting) return strcmp(setting, "0") != 0;
-    int (*query)(void);
-    *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-    return query && query() == 1;
-}
-
 static int lowest_rank_on_node(MPI_Comm communicator, int rank) {
     MPI_Comm node;
     MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
@@ -72,7 +64,7 @@ static int lowest_rank_on_node(MPI_Comm communicator, int rank) {
     return rank;
 }
 
-gstep_status transport_create(MPI_Comm communicator, gstep_transport *out) {
+gstep_status transport_create(MPI_Comm communicator, const gstep_device *device, gstep_transport *out) {
     struct context first;
     if (MPI_Comm_dup(communicator, &first.communicator))
         return FAIL(GSTEP_ERROR_ARGUMENT, "MPI cannot duplicate the communicator; give a valid one");
@@ -87,6 +79,7 @@ gstep_status transport_create(MPI_Comm communicator, gstep_transport *out) {
     out->context = status ? NULL : context;
     if (context && !status) {
         context->communicator = first.communicator;
+        context->cuda_context = device ? cuda_context_of(out, device) : NULL;
         return GSTEP_OK;
     }
     MPI_Comm_free(&first.communicator);

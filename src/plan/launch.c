@@ -222,7 +222,8 @@ void plan_launch(struct plan *plan, int spill_retries) {
         for (int axis = 0; axis < AXES; axis++)
             plan->short_axes |= (overhang(plan, *pass, axis) >= plan->sizes[axis]) << axis;
     }
-    if (plan->target.family == FAMILY_CUDA && plan_shape(plan).schedule == SCHEDULE_TILES && plan->cells)
+    bool is_tiled = plan_shape(plan).schedule == SCHEDULE_TILES && plan->main->threads;
+    if (plan->target.family == FAMILY_CUDA && is_tiled && plan->cells)
         plan->blocks = min_int(plan->blocks, blocks_in_even_rounds(plan));
     // Left to itself, CUDA's compiler spills registers to fit more blocks.
     if (!plan->main) plan->blocks_per_processor = max_int(plain_blocks_that_fit(plan) - spill_retries, 1);

@@ -33,9 +33,10 @@ enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, LAUNCH_FAILED = 719, NOT_SUPPORTE
     }
 
 static char handle;
+static _Thread_local int pushed_contexts;
 
 // clang-format off
-SUCCEEDS(cuInit) SUCCEEDS(cuGetErrorString) SUCCEEDS(cuCtxPushCurrent_v2) SUCCEEDS(cuCtxPopCurrent_v2)
+SUCCEEDS(cuInit) SUCCEEDS(cuGetErrorString)
 SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuStreamSynchronize) SUCCEEDS(cuStreamWaitEvent) SUCCEEDS(cuEventRecord)
 SUCCEEDS(cuEventSynchronize) SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuPointerGetAttribute) SUCCEEDS(cuFuncSetAttribute)
 SUCCEEDS(nvrtcCompileProgram) SUCCEEDS(nvrtcGetProgramLogSize) SUCCEEDS(nvrtcGetProgramLog)
@@ -44,6 +45,7 @@ UNSUPPORTED(cuModuleLoadDataEx) UNSUPPORTED(cuFuncGetAttribute) UNSUPPORTED(cuLa
 UNSUPPORTED(cuOccupancyMaxPotentialClusterSize) UNSUPPORTED(cuOccupancyMaxPotentialBlockSize)
 GIVES(cuDeviceGetCount, int, 1) GIVES(cuDeviceGet, int, 0) GIVES(cuCtxGetDevice, int, 0)
 GIVES(cuDevicePrimaryCtxRetain, void *, &handle) GIVES(cuStreamCreate, void *, &handle)
+GIVES(cuCtxGetCurrent, void *, pushed_contexts ? &handle : NULL)
 GIVES(cuEventCreate, void *, &handle) GIVES(cuOccupancyMaxActiveBlocksPerMultiprocessor, int, 1)
 GIVES(nvrtcVersion, int, 13) GIVES(nvrtcGetNumSupportedArchs, int, 1) GIVES(nvrtcGetSupportedArchs, int, 90)
 COPIES(cuMemcpyHtoDAsync_v2) COPIES(cuMemcpyDtoHAsync_v2) COPIES(cuMemcpyDtoDAsync_v2)
@@ -51,6 +53,9 @@ ALLOCATES(cuMemAlloc_v2) ALLOCATES(cuMemHostAlloc) FREES(cuMemFree_v2) FREES(cuM
 
 int cuMemsetD8Async(void *to, unsigned char value, size_t bytes) { return !memset(to, value, bytes); }
 // clang-format on
+
+int cuCtxPushCurrent_v2(void) { return ++pushed_contexts < 0; }
+int cuCtxPopCurrent_v2(void) { return --pushed_contexts < 0; }
 
 int cuDeviceGetName(char *name, int capacity) { return snprintf(name, (size_t)capacity, "emulated GPU") < 0; }
 

@@ -2,6 +2,7 @@
 #include <gridstep_mpi.h>
 #include <gridstep_typed.h>
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,18 @@
 enum { RANKS = 3, ROWS = 7, COLUMNS = 5, LONG_COUNT = 5000000 };
 
 static int rank;
+static bool sends_cuda_memory;
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    if (sends_cuda_memory) {
+        int (*get_current)(void **);
+        *(void **)&get_current = dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "cuCtxGetCurrent");
+        void *context;
+        EXPECT(!get_current(&context) && context);
+    }
+    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
 
 static void test_messages_around_a_ring(gstep_group *group) {
     int next = (rank + 1) % RANKS, previous = (rank + RANKS - 1) % RANKS;
@@ -33,6 +46,20 @@ static void test_messages_around_a_ring(gstep_group *group) {
     EXPECT(!gstep_group_exchange(group, gstep_all(received), previous, gstep_all(host), MPI_ANY_SOURCE, 5));
     EXPECT(host.at[0] == 0 && host.at[LONG_COUNT - 1] == 0);
     for (int i = 1; i < LONG_COUNT - 1; i++) EXPECT(host.at[i] == RANKS * (i + 1) + rank);
+}
+
+static void test_an_exchange_meets_a_send_and_a_receive(gstep_group *group) {
+    GSTEP_SCOPED(host_i32) sent = {0};
+    GSTEP_SCOPED(host_i32) received = {0};
+    EXPECT(!gstep_new(&sent, NULL, LONG_COUNT) && !gstep_new(&received, NULL, LONG_COUNT));
+    for (int sends_first = 0; sends_first < 2 && rank < 2; sends_first++) {
+        sent.at[LONG_COUNT - 1] = 10 * sends_first + rank + 1;
+        if (rank == 0) EXPECT(!gstep_group_exchange(group, gstep_all(sent), 1, gstep_all(received), 1, 0));
+        if (rank == 1 && sends_first) EXPECT(!gstep_group_send(group, gstep_all(sent), 0, 0));
+        if (rank == 1) EXPECT(!gstep_group_receive(group, gstep_all(received), 0, 0));
+        if (rank == 1 && !sends_first) EXPECT(!gstep_group_send(group, gstep_all(sent), 0, 0));
+        EXPECT(received.at[LONG_COUNT - 1] == 10 * sends_first + 2 - rank);
+    }
 }
 
 static void test_messages_that_do_not_fit(gstep_group *group) {
@@ -97,8 +124,10 @@ int main(int count, char **words) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     REFUSED(gstep_group_create(MPI_COMM_WORLD, rank == 1 ? "abacus" : "cpu", &group), "`abacus`");
     EXPECT(!gstep_group_create(MPI_COMM_WORLD, words[1], &group));
-    test_messages_around_a_ring(group);
+    test_an_exchange_meets_a_send_and_a_receive(group);
     test_messages_that_do_not_fit(group);
+    sends_cuda_memory = getenv("GRIDSTEP_CUDA_AWARE_MPI") != NULL;
+    test_messages_around_a_ring(group);
     if (count > 2) test_a_field_through_memory_and_a_file(group, words[2]);
     gstep_group_release(group);
     gstep_usage usage = gstep_get_usage();

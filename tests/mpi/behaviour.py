@@ -1,5 +1,6 @@
 """Runs on four ranks: gridstep.mpi, and the kinds of program that random ones leave out. Usage: DEVICE FOLDER"""
 
+import signal
 import sys
 from pathlib import Path
 
@@ -77,6 +78,10 @@ def check_parts_and_files():
     cells, program = np.arange(2 * 5 * 7, dtype="i4").reshape(2, 5, 7), gs.Program("field f[2]: i32[y, x]\nstep: f = f")
     gs.mpi.Simulation(program, f=cells, device=DEVICE, division=gs.mpi.Division((2, 2))).save("f", FOLDER / "u.npy")
     assert_same_bits(np.load(FOLDER / "u.npy"), cells)
+    awkward = FOLDER / "12:30" / ("long" * 60) / "u.npy"
+    awkward.parent.mkdir(parents=True, exist_ok=True)
+    simulation.save("u", awkward)
+    assert_same_bits(np.load(awkward), drifted(expected, 1, 2))
     with pytest.raises(FileNotFoundError):
         simulation.save("u", FOLDER / "missing/u.npy")
 
@@ -95,10 +100,28 @@ def check_one_rank_cancels_all():
     assert_same_bits(simulation["u"], drifted(np.arange(9.0), report.steps)[simulation.part("u")])
 
 
+def check_a_signal_or_a_progress_function_stops_all_after_a_whole_step():
+    def give_up(*_):
+        raise TimeoutError
+
+    simulation = gs.mpi.Simulation(gs.Program(DRIFT), u=np.arange(9.0), device=DEVICE)
+    signal.signal(signal.SIGALRM, give_up)
+    for progress in None, give_up:
+        if WORLD.rank == 1 and not progress:
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+        with pytest.raises(TimeoutError):
+            simulation.run(10**15, progress if WORLD.rank == 2 else None)
+        assert_same_bits(simulation["u"], drifted(np.arange(9.0), simulation.step)[simulation.part("u")])
+    assert signal.getsignal(signal.SIGALRM) is give_up
+
+
 def check_errors_reach_every_rank():
     program = gs.Program(DRIFT)
     with pytest.raises(gs.ArgumentError, match="holds int32"):
         gs.mpi.Simulation(program, u=np.zeros(8, "int32" if WORLD.rank == 3 else "float32"), device=DEVICE)
+    for number in 0.5, 2**31, float("nan"):
+        with pytest.raises(gs.ArgumentError, match="cannot hold"):
+            gs.mpi.Simulation(gs.Program("field n: i32[x]\nstep: n += 1"), shape=8, n=number, device=DEVICE)
     with pytest.raises(gs.ArgumentError, match="the ranks differ"):
         gs.mpi.Simulation(program, shape=8, rate=WORLD.rank, device=DEVICE).run(1)
     with pytest.raises(gs.SourceError, match="`y` cannot be divided") as refusal:

@@ -53,11 +53,11 @@ def test_halos_stay_a_small_share_of_memory():
 
 
 def test_python(tmp_path):
-    assert python_on_ranks(4, "-m", "tests.mpi.behaviour", "reference", tmp_path) == "6 passed\n"
+    assert python_on_ranks(4, "-m", "tests.mpi.behaviour", "reference", tmp_path) == "7 passed\n"
 
 
 def test_c(compiled_device, tmp_path):
-    on_ranks(3, API, compiled_device, tmp_path / "field")
+    on_ranks(3, API, compiled_device, tmp_path / f"12:30{'long' * 60}")
 
 
 @unsanitized

@@ -43,12 +43,11 @@ def save_parts(
     try:
         with transport.together():
             offset = 0 if comm.rank else _start_draft(draft, cells, shape)
-        # A collective open that fails on only some ranks may never return on the others.
-        with transport.together():
-            open(draft, "r+b").close()
         offset = comm.bcast(offset)
-        with transport.together(), contextlib.ExitStack() as stack:
-            file = MPI.File.Open(comm, draft, MPI.MODE_WRONLY)
+        # A collective open that fails on only some ranks may never return on the others. MPI gets the descriptor's
+        # name, since it may read a colon in a path as a file system, or overflow on a long one.
+        with transport.together(), open(draft, "r+b") as opened, contextlib.ExitStack() as stack:
+            file = MPI.File.Open(MPI.COMM_SELF, f"/proc/self/fd/{opened.fileno()}", MPI.MODE_WRONLY)
             stack.callback(file.Close)
             _write_part(file, offset, cells, shape, part)
         with transport.together():

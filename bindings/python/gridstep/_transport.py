@@ -51,7 +51,7 @@ class Transport:
         """If the block raises on any rank, it raises on all: what the first of those did."""
         try:
             yield
-        except Exception as error:
+        except BaseException as error:
             self.comm.allgather(error)
             raise
         for rank, other in enumerate(self.comm.allgather(None)):

@@ -11,9 +11,11 @@ from . import _core, _simulations
 from ._arrays import Array, array
 from ._devices import Device
 from ._errors import ArgumentError
-from ._options import Options, packed
+from ._options import Options, Report, packed
 from ._parallel_files import save_parts
 from ._programs import Program
+from ._progress import Progress, reporting
+from ._signals import deferred_signals
 from ._transport import Transport
 from ._types import DTYPES, DType, HostArray, Shape, as_number, as_shape
 
@@ -50,6 +52,18 @@ def _packed_division(division: Division) -> tuple[Any, ...]:
         raise ArgumentError("there are more cuts than the grid has axes; give one number for each")
     cuts = *as_shape(division.cuts), *[0] * MOST_AXES
     return cuts[:MOST_AXES], division.halo_steps, {None: 0, True: 1, False: 2}[division.overlap]
+
+
+def _bytes_of(cells: HostArray) -> memoryview:
+    return cells.reshape(-1).view(np.uint8).data
+
+
+def _element(name: str, number: float, dtype: DType) -> HostArray:
+    with np.errstate(invalid="ignore"):
+        element = np.array(number).astype(dtype)
+    if dtype.kind != "f" and element != number:
+        raise ArgumentError(f"`{name}` is {dtype}, which cannot hold {number}")
+    return element
 
 
 class Simulation(_simulations.Simulation):
@@ -103,6 +117,17 @@ class Simulation(_simulations.Simulation):
                 options = options._replace(real=data.dtype)
         return packed(options, shape)
 
+    def run(self, steps: int, progress: Progress = None) -> Report:
+        # A signal handler that raised inside the transport would leave the other ranks waiting.
+        with self._transport.together(), deferred_signals() as handle_signals, reporting(progress, steps) as report:
+
+            def between_steps(done: int) -> None:
+                handle_signals()
+                if report:
+                    report(done)
+
+            return super().run(steps, between_steps)
+
     def _describe(self, name: str, rank: int | None = None) -> tuple[DType, tuple[int, ...], tuple[slice, ...]]:
         (element, shape), start, sizes = _core.get_part(self, name, self._transport.comm.rank if rank is None else rank)
         return DTYPES[element], shape, tuple(slice(i, i + n) for i, n in zip(start, sizes[: len(shape)]))
@@ -134,8 +159,8 @@ class Simulation(_simulations.Simulation):
             return super().__setitem__(name, value)
         dtype, shape, part = self._describe(name)
         own_shape = tuple(axis.stop - axis.start for axis in part)
-        if as_number(value) is not None:
-            value = np.full(own_shape, value, dtype)
+        if (number := as_number(value)) is not None:
+            value = np.full(own_shape, _element(name, number, dtype))
         if np.shape(value) not in (shape, own_shape):
             raise ArgumentError(
                 f"`{name}` is {shape} and this rank's part {own_shape}, but the data is {np.shape(value)}"
@@ -151,11 +176,15 @@ class Simulation(_simulations.Simulation):
         with self._transport.together():
             dtype, shape, _ = self._describe(name)
             whole, own = None if comm.rank else np.empty(shape, dtype), self[name]
-        if whole is None:
-            comm.send(own, 0)
-            return None
-        for rank in range(comm.size):
-            whole[self.part(name, rank)] = comm.recv(source=rank) if rank else own
+            places = [] if whole is None else [whole[self.part(name, rank)] for rank in range(comm.size)]
+            inbox = np.empty(max((place.size for place in places[1:]), default=0), dtype)
+        if comm.rank:
+            self._transport.trade([(_bytes_of(own), 0, True)])
+        for rank, place in enumerate(places):
+            if rank:
+                own = inbox[: place.size].reshape(place.shape)
+                self._transport.trade([(_bytes_of(own), rank, False)])
+            place[...] = own
         return whole
 
     def save(self, name: str, path: str | os.PathLike[str]) -> None:
