@@ -26,7 +26,7 @@ demo: all
 test:
 	@scripts/setup build test
 	@$(MAKE) all $(PACKAGES) CMAKE_OPTIONS='$(CMAKE_OPTIONS) -DGRIDSTEP_TESTS=ON'
-	ctest --test-dir $(BUILD) --output-on-failure
+	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure
 	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_OPTIONS)
 
 test-installation: $(PACKAGES)

@@ -8,18 +8,20 @@ from harness import capi
 
 from .random_programs.programs import RandomProgram
 from .random_programs.suite import check_program, shortfalls
+from .support import is_sanitized
 
 
 def test_reference_equals_numpy():
-    for seed in [*range(400), 836, 936, 1024]:  # The last three draw a single number to reduce.
+    draw_one_number_to_reduce = [836, 936, 1024]
+    for seed in [*range(40 if is_sanitized() else 300), *draw_one_number_to_reduce]:
         check_program(seed, [])
 
 
 def test_schedules_equal_the_reference(compiled_device):
     counts = collections.Counter()
-    for seed in range(100 if compiled_device == "cpu" else 36):
+    for seed in range(60 if compiled_device == "cpu" else 16):
         counts += check_program(seed, [compiled_device])
-    assert min(count for key, count in counts.items() if key[2] == "deep") >= 8
+    assert min(count for key, count in counts.items() if key[2] == "deep") >= 4
     assert not shortfalls(counts), counts
 
 

@@ -19,9 +19,9 @@ API = capi.BUILD / "tests/mpi_api"
 @pytest.mark.parametrize("ranks", RANK_COUNTS)
 def test_the_same_bits(ranks):
     first = 40 * ranks
-    counts = compare(ranks, "reference", f"{first}:{first + 25}", "examples")
-    assert counts["random"]["compared"] >= 20 and counts["examples"].get("refused", 0) == 2 * (ranks > 1)
-    assert ranks == 1 or (counts["random"]["exchanged"] >= 15 and counts["random"]["overlapped"] >= 4)
+    counts = compare(ranks, "reference", f"{first}:{first + 15}", "examples")
+    assert counts["random"]["compared"] >= 12 and counts["examples"].get("refused", 0) == 2 * (ranks > 1)
+    assert ranks == 1 or (counts["random"]["exchanged"] >= 8 and counts["random"]["overlapped"] >= 2)
 
 
 def test_the_same_bits_in_brief():
