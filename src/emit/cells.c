@@ -149,7 +149,9 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
     emit_loads(&c);
     const char *prelude =
         e->on_cpu ? FORMAT(e, "enum { INLINES_ENDS = %d };\n", c.scope.names.count <= MOST_INLINED_LOADS) : "";
-    emit_nodes(&c.scope, &pass->body);
+    node_list roots = {0};
+    EACH(output, pass->outputs) PUSH(e->arena, roots, output->value);
+    emit_nodes(&c.scope, &pass->body, &roots);
     EACH(output, pass->outputs) {
         if (output->kind == OUTPUT_STORE) emit_store(&c, output);
         if (output->kind == OUTPUT_REDUCE) emit_reduction(&c, output);

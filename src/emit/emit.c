@@ -19,7 +19,8 @@ static void emit_pass(struct emitter *e, const struct pass *pass) {
                                               const struct pass *) = {[SCHEDULE_TILES] = emit_tiles,
                                                                       [SCHEDULE_STREAM] = emit_stream,
                                                                       [SCHEDULE_WAVEFRONT] = emit_wavefront,
-                                                                      [SCHEDULE_PIPELINE] = emit_pipeline};
+                                                                      [SCHEDULE_PIPELINE] = emit_pipeline,
+                                                                      [SCHEDULE_POINTWISE] = emit_pointwise};
     if (pass->kind == PASS_CELLS || pass->kind == PASS_PADDED) emit_cell_pass(e, pass);
     if (pass_copies(pass)) emit_copying_pass(e, pass);
     if (pass->kind == PASS_ALONG) emit_along_pass(e, pass);

@@ -50,8 +50,23 @@ const char *node_text(struct scope *scope, const struct node *node);
 const char *lanes_text(struct scope *scope, const struct node *node); // On the CPU, always a vector.
 // A stored value may be the same all along a row, and a CPU then uses it as a scalar.
 const char *read_text(struct emitter *e, const struct node *read, const char *lanes);
-// Writes a line for each node that the walk enters.
-void emit_nodes(struct scope *scope, const struct walk *walk);
+// Writes a line for each node that the walk enters. If `roots` is given, only they are sure to be computed.
+void emit_nodes(struct scope *scope, const struct walk *walk, const node_list *roots);
+
+/* branches.c */
+
+// The nodes that matter only in cells where a condition holds, or only where it fails.
+struct branch {
+    const struct node *condition; // NULL for the outermost, which has all the rest.
+    bool holds;
+    struct branch *outer;
+    int depth, work;
+    struct branch *next_on_condition;
+};
+
+// For each node of the walk, the innermost branch that is worth skipping, or NULL. NULL if memory ran out.
+struct branch **find_branches(struct arena *arena, const struct walk *walk, const node_list *roots);
+const char *branch_test_text(struct scope *scope, const struct branch *branch);
 
 /* Passes */
 
@@ -93,6 +108,7 @@ const char *work_offset(struct emitter *e, const struct blocking *blocking); // 
 void emit_tiles(struct emitter *e, const struct pass *pass);
 void emit_stream(struct emitter *e, const struct pass *pass);
 void emit_pipeline(struct emitter *e, const struct pass *pass);
+void emit_pointwise(struct emitter *e, const struct pass *pass);
 void emit_wavefront(struct emitter *e, const struct pass *pass);
 
 void emit_resident(struct emitter *e); // With its loops and its entry point.

@@ -242,14 +242,27 @@ static const char *computation_text(struct scope *scope, const struct node *node
                : text;
 }
 
-void emit_nodes(struct scope *scope, const struct walk *walk) {
+static void emit_branch(struct scope *scope, const struct branch *branch, struct text *body) {
+    if (branch)
+        FILL(scope->out, "if ($test) {\n    $body\n}\n", {"test", branch_test_text(scope, branch)},
+             {"body", text_string(body)});
+    *body = new_text(scope->emitter);
+}
+
+void emit_nodes(struct scope *scope, const struct walk *walk, const node_list *roots) {
     struct emitter *e = scope->emitter;
+    struct branch **branches = roots && e->on_cpu ? find_branches(e->arena, walk, roots) : NULL;
+    const struct branch *open = NULL;
+    struct text skippable = new_text(e);
     for (int i = 0; i < walk->order.count; i++) {
         const struct node *node = walk->order.at[i];
         if (walk_stops_at(walk, node)) continue;
-        const char *name = FORMAT(e, "t%d", i);
-        text_line(scope->out, "const %s %s = %s;", type_text(e, node->type, node->vectorised), name,
-                  computation_text(scope, node));
+        if (branches && branches[i] != open) emit_branch(scope, open, &skippable), open = branches[i];
+        const char *name = FORMAT(e, "t%d", i), *value = computation_text(scope, node);
+        text_line(scope->out, "%s%s %s = %s;", open ? "" : "const ", type_text(e, node->type, node->vectorised), name,
+                  open ? "{0}" : value);
+        if (open) text_line(&skippable, "%s = %s;", name, value);
         map_set_pointer(e->arena, &scope->names, node, name);
     }
+    emit_branch(scope, open, &skippable);
 }

@@ -57,7 +57,7 @@ void emit_latches(struct emitter *e, const struct route *route, const node_list 
     struct walk walk = {.arena = e->arena, .is_leaf = is_known, .context = &scope};
     EACH(latch, *latches) walk_add(&walk, *latch);
     text_line(out, "{");
-    emit_nodes(&scope, &walk);
+    emit_nodes(&scope, &walk, NULL);
     EACH(latch, *latches)
         text_line(out, "s[%d%s].as_%s = %s;", map_number(&route->words, *latch, 0), index,
                   scalar_type(e, (*latch)->type), node_text(&scope, *latch));
@@ -75,7 +75,7 @@ void emit_scalar_work(struct emitter *e, const struct route *route, int known_wo
     }
     if (!walk.order.count) return;
     text_line(out, "{");
-    emit_nodes(&scope, &walk);
+    emit_nodes(&scope, &walk, NULL);
     EACH(event, route->events) {
         if (event->slices) continue;
         text_format(out, "if (!%s", wait_text(e, route, event));

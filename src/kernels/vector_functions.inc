@@ -26,17 +26,22 @@ VECTOR_FUNCTIONS(vf64, vi64, "d", (-0x7FFFFFFFFFFFFFFF - 1))
 #define maximum_vf64(p, q) LANEWISE(vf64, maximum_f64((p)[lane], (q)[lane]))
 #endif
 
-INLINE bool any_lane(vi32 mask) {
-#if defined __AVX512F__ && RUN == 16
-    return __builtin_ia32_cmpd512_mask(mask, (vi32){0}, 4, -1);
-#elif defined __AVX__ && RUN == 8
-    return __builtin_ia32_movmskps256((vf32)mask);
+INLINE bool any_cell(vb8 mask) {
+    typedef int words __attribute__((vector_size(VECTOR_BYTES)));
+    typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+#if defined __AVX512F__ && VECTOR_BYTES == 64
+    return __builtin_ia32_cmpd512_mask((words)mask, (words){0}, 4, -1);
+#elif defined __AVX__ && VECTOR_BYTES == 32
+    return __builtin_ia32_movmskps256((floats)mask);
+#elif defined __SSE__ && VECTOR_BYTES == 16
+    return __builtin_ia32_movmskps((floats)mask);
 #else
-    int any = 0;
+    i64 any = 0;
     FOR(lane, 0, RUN) any |= mask[lane];
     return any;
 #endif
 }
+#define any_lane(comparison) any_cell(MASK(comparison))
 
 INLINE vi32 fold_lanes_once(vi32 i, int size, int low, int high) {
     const vi32 none = {0}, last = none + (size - 1);

@@ -75,14 +75,27 @@ ROW_END(b8, vi8) ROW_END(u8, vi8) ROW_END(i32, vi32) ROW_END(u32, vi32) ROW_END(
     if (OUTGROWS_CACHE && VIEW_SHAPE(view) == SHAPE_GRID)                                                              \
         __builtin_prefetch((const char *)(array + locate_row(CONTEXT, view, z + dz, y) + first) + 2048);
 #define STORE(T, array, view, from)                                                                                    \
+    STORE_CELLS(T, array + locate_row(CONTEXT, view, z, y) + first + VIEW_PAD(view, X), from,                          \
+                whole ? RUN : SIZE(X) + VIEW_PAD(view, X) - first)
+
+// These touch no more than the `left` cells up to the row's end.
+#define STORE_CELLS(T, to, from, left)                                                                                 \
     {                                                                                                                  \
-        T *cell = array + locate_row(CONTEXT, view, z, y) + first + VIEW_PAD(view, X);                                 \
-        index_t count = SIZE(X) + VIEW_PAD(view, X) - first;                                                           \
-        packed_##T cells = PACK_##T(from);                                                                             \
-        if (whole || count >= RUN)                                                                                     \
+        T *cell = to;                                                                                                  \
+        const index_t count = left;                                                                                    \
+        const packed_##T cells = PACK_##T(from);                                                                       \
+        if (count >= RUN)                                                                                              \
             *(packed_##T *)cell = cells;                                                                               \
         else                                                                                                           \
             PRAGMA(omp simd) for (int lane = 0; lane < RUN; lane++) if (lane < count) cell[lane] = cells[lane];        \
+    }
+#define LOAD_CELLS(T, to, from, left)                                                                                  \
+    if (left >= RUN) {                                                                                                 \
+        to = UNPACK_##T(*(const packed_##T *)(from));                                                                  \
+    } else {                                                                                                           \
+        packed_##T cells;                                                                                              \
+        gather_##T(&cells, from, 0, left, RULE_EDGE, RULE_EDGE);                                                       \
+        to = UNPACK_##T(cells);                                                                                        \
     }
 
 // No store can change a local copy, so the compiler can move work on the arguments out of loops.

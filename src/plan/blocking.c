@@ -9,10 +9,9 @@ static const struct {
     int most_twins;
     const char *(*choose)(const struct problem *problem, struct blocking *best);
 } schedules[] = {
-    {SCHEDULE_TILES, false, 0, choose_tiles},
-    {SCHEDULE_STREAM, false, 1, choose_stream},
-    {SCHEDULE_WAVEFRONT, true, 3, choose_wavefront},
-    {SCHEDULE_PIPELINE, true, 0, choose_pipeline},
+    {SCHEDULE_TILES, false, 0, choose_tiles},        {SCHEDULE_STREAM, false, 1, choose_stream},
+    {SCHEDULE_WAVEFRONT, true, 3, choose_wavefront}, {SCHEDULE_PIPELINE, true, 0, choose_pipeline},
+    {SCHEDULE_POINTWISE, true, 0, choose_pointwise},
 };
 
 // Why the whole grid must agree within the route, or NULL.

@@ -45,11 +45,13 @@ static bool is_shaped(const struct shape *shape) {
     return is_given;
 }
 
-// What reading a stored invariant costs, in instructions. 0 for tiles, whose compiler keeps invariants in registers.
+// What reading a stored invariant costs, in instructions. 0 where the compiler keeps invariants in registers.
 static int work_per_byte(const struct plan *plan) {
     bool waits_for_memory = !plan->main && plan->footprint > (double)plan->target.cache_bytes;
+    enum schedule schedule = plan_shape(plan).schedule;
+    if (schedule == SCHEDULE_TILES || schedule == SCHEDULE_POINTWISE) return 0;
     if (plan->target.family == FAMILY_CPU) return waits_for_memory ? 5 : 1;
-    return plan_shape(plan).schedule == SCHEDULE_TILES ? 0 : waits_for_memory ? 10 : plan->main ? 4 : 2;
+    return waits_for_memory ? 10 : plan->main ? 4 : 2;
 }
 
 static bool gains_from_invariants(struct plan *plan, int64_t steps) {

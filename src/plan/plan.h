@@ -18,6 +18,7 @@ enum schedule {
     SCHEDULE_RESIDENT,
     SCHEDULE_WAVEFRONT,
     SCHEDULE_PIPELINE,
+    SCHEDULE_POINTWISE,
     SCHEDULES
 };
 const char *schedule_name(enum schedule schedule);

@@ -115,6 +115,7 @@ const char *choose_tiles(const struct problem *problem, struct blocking *best);
 const char *choose_stream(const struct problem *problem, struct blocking *best);
 const char *choose_wavefront(const struct problem *problem, struct blocking *best);
 const char *choose_pipeline(const struct problem *problem, struct blocking *best);
+const char *choose_pointwise(const struct problem *problem, struct blocking *best);
 
 // Gives every route of the plan its pass, or returns why not.
 const char *plan_resident(struct problem problem);

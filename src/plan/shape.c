@@ -8,9 +8,9 @@ enum { LARGEST_PATCH = 65536, LARGEST_VOLUME = 1 << 24 };
 
 const char *schedule_name(enum schedule schedule) {
     static const char *const names[SCHEDULES] = {
-        [SCHEDULE_AUTO] = "auto",        [SCHEDULE_PLAIN] = "plain",       [SCHEDULE_TILES] = "tiles",
-        [SCHEDULE_STREAM] = "stream",    [SCHEDULE_RESIDENT] = "resident", [SCHEDULE_WAVEFRONT] = "wavefront",
-        [SCHEDULE_PIPELINE] = "pipeline"};
+        [SCHEDULE_AUTO] = "auto",         [SCHEDULE_PLAIN] = "plain",        [SCHEDULE_TILES] = "tiles",
+        [SCHEDULE_STREAM] = "stream",     [SCHEDULE_RESIDENT] = "resident",  [SCHEDULE_WAVEFRONT] = "wavefront",
+        [SCHEDULE_PIPELINE] = "pipeline", [SCHEDULE_POINTWISE] = "pointwise"};
     return names[schedule];
 }
 
@@ -48,9 +48,10 @@ gstep_status shape_parse(const char *text, int rank, struct shape *out) {
     const char *rest = text;
     while (out->schedule < SCHEDULES && !skip(&rest, schedule_name(out->schedule))) out->schedule++;
     if (out->schedule == SCHEDULES || (*rest && *rest != ':'))
-        return FAIL(GSTEP_ERROR_ARGUMENT,
-                    "there is no schedule `%s`; choose auto, plain, tiles, stream, resident, wavefront or pipeline",
-                    text);
+        return FAIL(
+            GSTEP_ERROR_ARGUMENT,
+            "there is no schedule `%s`; choose auto, plain, tiles, stream, resident, wavefront, pipeline or pointwise",
+            text);
     bool valid = true;
     if (out->schedule > SCHEDULE_PLAIN && skip(&rest, ":")) {
         do valid = read_setting(&rest, rank, out);

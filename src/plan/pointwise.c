@@ -1,0 +1,53 @@
+// The pointwise schedule, for CPUs and steps in which no cell reads another: a few vectors take `depth` steps without
+// leaving their registers, and stop early once a step no longer changes them.
+//
+// `patch` is the number of vectors that go together, so that one's work fills the other's waits.
+#include "plan/planner.h"
+
+#include <math.h>
+
+enum { DEEPEST = 1024, MOST_VECTORS = 8, MOST_WORK_IN_FLIGHT = 256, MOST_TASKS = 1024 };
+#define TASK_SECONDS (4 * WAKING_SECONDS)
+
+static const char *find_obstacle(const struct chain *chain) {
+    EACH(value, chain->values) {
+        if (is_shifted(value) || value->fold) return "a cell reads other cells";
+    }
+    EACH(level, chain->levels) {
+        if (level->sinks.count) return "it records cells";
+    }
+    return NULL;
+}
+
+static int vectors_together(const struct problem *problem) {
+    const struct chain *chain = problem->chain;
+    if (problem->forced.patch[AXIS_X]) return min_int(problem->forced.patch[AXIS_X], 4 * MOST_VECTORS);
+    int fit = problem->plan->target.vector_registers / 2 / chain->fields.count;
+    return max_int(min_int(min_int(fit, MOST_WORK_IN_FLIGHT / max_int(chain->edge_work, 1)), MOST_VECTORS), 1);
+}
+
+const char *choose_pointwise(const struct problem *problem, struct blocking *best) {
+    const struct plan *plan = problem->plan;
+    const struct chain *chain = problem->chain;
+    const char *obstacle = find_obstacle(chain);
+    if (obstacle) return obstacle;
+    struct choices depths = depth_choices(problem, DEEPEST);
+    int depth = depths.at[depths.count - 1];
+    struct blocking candidate = {.shape = {SCHEDULE_POINTWISE, depth, {1, 1, vectors_together(problem)}, {1, 1, 1}},
+                                 .chain = problem->chain};
+
+    int64_t rows = plan->cells / plan->sizes[AXIS_X], runs = rows * ceil_div(plan->sizes[AXIS_X], plan->run);
+    int64_t ragged_runs = plan->sizes[AXIS_X] % plan->run ? rows : 0;
+    double cycles = (double)runs * (0.35 * (double)min_i64(depth, problem->steps) * (chain->work + 1) + 6 +
+                                    2 * chain->fields.count) +
+                    40.0 * (double)ragged_runs * chain->fields.count;
+    double compute = cycles / plan->target.hertz;
+    // Many tasks, since cells that come to rest make some much shorter than others.
+    int64_t tasks = (int64_t)fmax(fmin(compute / TASK_SECONDS, MOST_TASKS), 1);
+    tasks = min_i64(tasks, ceil_div(runs, candidate.shape.patch[AXIS_X]));
+    candidate.tilings[AXIS_Z] = candidate.tilings[AXIS_Y] = (struct tiling){.count = 1, .extent = 1};
+    candidate.tilings[AXIS_X] = (struct tiling){.count = tasks, .extent = ceil_div(plan->cells, tasks)};
+    consider(problem, &candidate,
+             shared_seconds(plan, &candidate, compute, memory_seconds(plan, traffic_bytes(problem, &candidate))), best);
+    return NULL;
+}
