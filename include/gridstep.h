@@ -231,6 +231,8 @@ GSTEP_API const gstep_symbol *gstep_program_symbol(const gstep_program *program,
 
 /** Whether `init:` or `step:` assigns to the field. A simulation never writes to the array of any other name. */
 GSTEP_API bool gstep_program_writes(const gstep_program *program, const char *name);
+/** Whether `init:` replaces all of the field or scalar without reading it, so that a caller's values have no effect. */
+GSTEP_API bool gstep_program_discards(const gstep_program *program, const char *name);
 
 /* Simulations: a program, its state and a device */
 

@@ -48,6 +48,14 @@ def test_the_main_job(fast_device, tmp_path):
         assert_same_bits(np.load(tmp_path / f"{name}.npy"), expected)
 
 
+@pytest.mark.parametrize(
+    ("start", "is_lost"), [("u = 1", True), ("u += 1", False), ("u[1:] = 1", False), ("v = u; u = 1", False)]
+)
+def test_data_that_init_replaces_is_reported(run, start, is_lost):
+    program = f"field u, v: f32[x]\ninit:\n    {start}\nstep: u += v\n"
+    assert ("`init:` replaces all of `u`" in run(program, "u=5", "--shape", 3, "--steps", 1).stderr) == is_lost
+
+
 def test_every_form_of_output(run, tmp_path):
     report = run(
         COUNTER,

@@ -67,6 +67,10 @@ def test_cpp(sample, tmp_path):
     assert output(built(tmp_path / "sample.cpp", tmp_path)) == ""
 
 
+def test_the_tutorial_shows_its_file():
+    assert samples("gstep", "tutorial.md")[0].text == (capi.ROOT / "docs/spiral.gstep").read_text()
+
+
 def test_the_kernel_and_its_launch(tmp_path):
     kernel, launch = samples("c")
     (tmp_path / "a.c").write_text(f"""#include <gridstep.h>
@@ -93,7 +97,7 @@ def test_the_kernel_and_its_launch(tmp_path):
 def folder(tmp_path):
     """It looks like a built checkout, and has the files that the samples name."""
     h5py, image = pytest.importorskip("h5py"), pytest.importorskip("PIL.Image")
-    for name in "examples", "include":
+    for name in "docs", "examples", "include":
         (tmp_path / name).symlink_to(capi.ROOT / name)
     (tmp_path / "build").symlink_to(capi.BUILD)
     grid = np.linspace(0, 1, 256, dtype=np.float32).reshape(16, 16)

@@ -8,8 +8,9 @@ struct lines {
     const struct source *source;
     char *buffer, *next; // `next` is the rest of the buffer, or NULL.
     size_t capacity;
-    long number;       // Of the latest line, from 1.
-    long empty_number; // Of the latest that was empty.
+    long number;        // Of the latest line, from 1.
+    long empty_number;  // Of the latest that was empty.
+    long hashes_number; // Of the latest that was all `#`, like a number in a column that is too narrow.
 };
 
 // Sets `*line` to the next line, without its end, or to NULL after the last. The caller frees `buffer`.

@@ -204,8 +204,8 @@ static exit_status refuse_without_numbers(const struct survey *s) {
     int line = s->head->count - 1;
     while (line >= 0 && s->head->at[line].is_comment) line--;
     if (line < 0) return REFUSE("%s is empty; a table needs at least one row of numbers", s->source->path);
-    return REFUSE("%s:%ld: `%.40s` is not a row of numbers, and there is none above it", s->source->path,
-                  s->head->at[line].number, s->head->at[line].text);
+    return REFUSE("%s:%ld: `%.40s` is not a row of numbers, and there is none above it; leave out units, such as %%",
+                  s->source->path, s->head->at[line].number, s->head->at[line].text);
 }
 
 static exit_status survey_head(struct survey *s, struct lines *lines) {

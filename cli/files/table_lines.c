@@ -15,9 +15,9 @@ static exit_status fill_buffer(struct lines *lines) {
     if (length < 0 && feof(source->file)) return EXIT_OK;
     if (length < 0) return ferror(source->file) ? source_refuse_reading(source) : OUT_OF_MEMORY();
     if (strlen(lines->buffer) < (size_t)length)
-        return REFUSE(
-            "%s is not UTF-8 text; save a table as UTF-8, and end other files in .npy, .npz, .h5, .png or .vti",
-            source->path);
+        return REFUSE("%s is not UTF-8 text; export a workbook or a table as UTF-8 CSV, and other data as .npy, .npz, "
+                      ".h5, .png or .vti",
+                      source->path);
     lines->next = lines->buffer + (starts_with(lines->buffer, byte_order_mark) ? strlen(byte_order_mark) : 0);
     return EXIT_OK;
 }
@@ -31,14 +31,18 @@ exit_status next_line(struct lines *lines, char **line) {
     *end = '\0';
     lines->number++;
     if (end == *line) lines->empty_number = lines->number;
+    if (end - *line >= 2 && *line + strspn(*line, "#") == end) lines->hashes_number = lines->number;
     return EXIT_OK;
 }
 
-// A spreadsheet puts these where a formula failed. Taking one for a comment would drop its row.
+// A spreadsheet puts these where a formula failed or a number did not fit. Taking one for a comment would drop its row.
 static bool is_failed_formula(const char *text) {
     size_t length = strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
     char next = text[1 + length];
-    return (length >= 3 && (next == '!' || next == '?')) || starts_with(text, "#N/A") ||
+    const char *after = text + strspn(text, "#");
+    bool is_too_wide =
+        after - text >= 2 && *after && strchr(",;|\t", *after) && after[1] && strchr("#+-.0123456789", after[1]);
+    return is_too_wide || (length >= 3 && (next == '!' || next == '?')) || starts_with(text, "#N/A") ||
            (starts_with(text, "#NV") && !isalpha((unsigned char)text[3]));
 }
 

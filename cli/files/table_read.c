@@ -18,6 +18,7 @@ struct reader {
     char mark, marked[NUMBER_BYTES];
     long mark_line;
     bool is_mark_certain;
+    const struct lines *lines;
 };
 
 static int shown_length(struct cell cell) { return (int)smaller(cell.length, NUMBER_BYTES - 1); }
@@ -29,6 +30,10 @@ static exit_status refuse_cell(const struct reader *r, size_t column, const char
 }
 
 static exit_status refuse_text(const struct reader *r, size_t column) {
+    if (!r->rows && !column && r->wish->rank == 2 && r->cells.end > 1 && is_number(r->cells.at[1]))
+        return REFUSE("%s:%ld: the first cell is no number; correct it, or if this row and the first column hold "
+                      "coordinates, delete both",
+                      r->source->path, r->line);
     if (!r->cells.at[column].length)
         return REFUSE("%s:%ld: column %zu is empty; write a number there, or nan", r->source->path, r->line,
                       column + 1);
@@ -89,8 +94,17 @@ static exit_status check_label(const struct reader *r) {
     return EXIT_OK;
 }
 
+static exit_status check_gap(const struct reader *r, long line) {
+    long hashes = r->lines->hashes_number;
+    if (r->layout.width > 1 || !r->rows || hashes < r->line || hashes > line) return EXIT_OK;
+    return REFUSE("%s:%ld: this line may be a comment, or a number that its column was too narrow for; delete it, or "
+                  "export the number",
+                  r->source->path, hashes);
+}
+
 static exit_status read_row(struct reader *r, const char *text, long line, bool is_after_gap) {
     struct source *source = r->source;
+    TRY(check_gap(r, line));
     r->line = line;
     if (!r->rows) r->first_line = line;
     if (is_after_gap && !r->gap_line && (r->rows || r->layout.first_row)) r->gap_line = line - 1;
@@ -140,6 +154,7 @@ static exit_status read_rows(struct reader *r, struct lines *lines, struct head 
         if (!line) break;
         if (!take_comment(line) && !is_empty_row(line)) TRY(read_row(r, line, lines->number, follows_empty(lines)));
     }
+    TRY(check_gap(r, lines->number));
     TRY(check_mark(r));
     if (r->gap_line && r->layout.width == 1)
         complain("%s:%ld: empty lines are passed over; write nan for a missing value", r->source->path, r->gap_line);
@@ -155,6 +170,7 @@ exit_status table_open(struct source *source, const struct wish *wish) {
     struct reader r = {source, wish, wish->type == GSTEP_REAL ? GSTEP_F64 : wish->type, .mark = wish->decimal_mark};
     source->element = element_of(r.type);
     struct lines lines = {source};
+    r.lines = &lines;
     struct head head = {0};
     exit_status status = read_rows(&r, &lines, &head);
     head_free(&head);

@@ -26,7 +26,8 @@ static exit_status note_shape(struct state *state, const gstep_symbol *field, co
     size_t bytes = sizeof *layout->shape * (size_t)field->axes;
     shape_text(layout->rank, layout->shape, given);
     if (layout->rank != leading + field->axes || (leading && layout->shape[0] != field->items))
-        return REFUSE("the data of `%s` is %s, which does not fit its declaration; reshape it", field->name, given);
+        return REFUSE("the data of `%s` is %s, which does not fit its declaration; give it those axes, in that order",
+                      field->name, given);
     if (!settings->axes) settings->axes = field->axes, memcpy(settings->shape, layout->shape + leading, bytes);
     if (settings->axes == field->axes && !memcmp(settings->shape, layout->shape + leading, bytes)) return EXIT_OK;
     return REFUSE("the grid is %s, but the data of `%s` is %s; give arrays of one shape",

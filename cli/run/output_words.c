@@ -82,7 +82,9 @@ static exit_status add_unnamed(struct outputs *outputs, const char *word) {
     if (!count_symbols(outputs->program, kinds)) {
         kinds = 1 << GSTEP_FIELD;
         if (count_symbols(outputs->program, kinds) > 1)
-            return REFUSE("say what goes into %s, as in -o NAME=%s", path, word);
+            return strchr(word, '=')
+                       ? REFUSE("cannot read -o %s; outputs are names, so assign an expression to a field first", word)
+                       : REFUSE("say what goes into %s, as in -o NAME=%s", path, word);
     }
     struct output *output;
     TRY(obtain(outputs, path, format, &output));

@@ -61,8 +61,14 @@ static exit_status start_anew(struct run *run) {
     for (const struct input *input = run->inputs.at; input < end; input++)
         if (input->is_file) TRY(state_expect(state, input->symbol, &input->source));
     TRY(state_create_simulation(state));
-    for (struct input *input = run->inputs.at; input < end; input++)
+    for (struct input *input = run->inputs.at; input < end; input++) {
         TRY(input_load(input, state->device, state->simulation));
+        if (is_among(input->symbol, 1 << GSTEP_FIELD | 1 << GSTEP_SCALAR) &&
+            gstep_program_discards(state->program, input->symbol->name))
+            complain("`init:` replaces all of `%s`, so the values of %s=%s have no effect; to start from them, remove "
+                     "its assignment there",
+                     input->symbol->name, input->symbol->name, input->text);
+    }
     state->last_step = run->options->steps;
     return EXIT_OK;
 }

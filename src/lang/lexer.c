@@ -176,6 +176,13 @@ static void read_word(struct lexer *lexer, struct token *token) {
     token->name = intern(lexer->arena, lexer->names, start, length);
 }
 
+static const char *misplaced_dot(char next) {
+    if (next == '*' || next == '/' || next == '^')
+        return "operators take no dot\nAll of them work cell by cell: write `*`, `/` or `**`.";
+    if (next == '.') return "there is no `...`\nGive one entry for each axis, as in `u[:, 0]`.";
+    return "values have no attributes\nCall a function by its bare name, as in `exp(u)`. A `let` needs no copy.";
+}
+
 static gstep_status read_punctuation(struct lexer *lexer, struct token *token) {
     size_t longest = 0;
     for (enum token_kind kind = TOKEN_OPEN_PAREN; kind < TOKEN_KINDS; kind++) {
@@ -185,8 +192,7 @@ static gstep_status read_punctuation(struct lexer *lexer, struct token *token) {
         longest = strlen(spelling);
         token->kind = kind;
     }
-    if (!longest && *lexer->next == '.')
-        return fail(lexer, lexer->next, "values have no attributes\nCall a function by its bare name, as in `exp(u)`.");
+    if (!longest && *lexer->next == '.') return fail(lexer, lexer->next, misplaced_dot(lexer->next[1]));
     if (!longest)
         return fail(lexer, lexer->next,
                     "this character has no meaning here\nOutside comments and strings, use ASCII letters, digits and "

@@ -64,6 +64,8 @@ static bool nearly_equal(const char *a, const char *b) {
 struct value fail_unknown_name(struct lowering *l, const struct syntax *name) {
     const char *text = name->token.name->text;
     if (is_builtin(text)) return lowering_fail(l, name, "`%s` is a function\nCall it, as in `%s(...)`.", text, text);
+    const char *advice = advice_for_foreign_name(l->scratch, text);
+    if (advice) return lowering_fail(l, name, "`%s` is not declared\n%s", text, advice);
     for (const struct binding *known = l->latest; known && strlen(text) > 2; known = known->earlier)
         if (find_binding(l, known->name) && nearly_equal(text, known->name->text))
             return lowering_fail(l, name, "`%s` is not declared\nDid you mean `%s`?", text, known->name->text);
@@ -71,9 +73,16 @@ struct value fail_unknown_name(struct lowering *l, const struct syntax *name) {
         l, name, "`%s` is not declared\nDeclare it above this line, with `field`, `param`, `let` or `def`.", text);
 }
 
+static bool is_size(const struct binding *binding) {
+    return binding && binding->value.node && binding->value.node->op == OP_SIZE;
+}
+
 void bind(struct lowering *l, const struct syntax *where, struct binding binding, bool may_hide) {
     if (!may_hide && (find_binding(l, binding.name) || strcmp(binding.name->text, "step") == 0))
-        lowering_fail(l, where, "`%s` is already declared\nChoose another name.", binding.name->text);
+        lowering_fail(l, where, "`%s` is already declared\n%s", binding.name->text,
+                      is_size(find_binding(l, binding.name))
+                          ? "It is the size of an axis, and comes from the data or the grid's shape."
+                          : "Choose another name.");
     struct binding *added = l->unused;
     if (added)
         l->unused = added->earlier;

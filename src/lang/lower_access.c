@@ -118,10 +118,11 @@ static void limit_reach(struct lowering *l, const struct syntax *where, int64_t 
 
 struct value lower_shift(struct lowering *l, const struct syntax *subscript, struct value array) {
     if (is_region(subscript))
-        return lowering_fail(
-            l, subscript,
-            "a region can only be a target, the whole argument of a reduction, or a record\n"
-            "The right side is evaluated at each cell written: for NumPy's `u[1:] = u[:-1]`, write `u[1:] = u[-1]`.");
+        return lowering_fail(l, subscript,
+                             "a region can only be a target, the whole argument of a reduction, or a record\n"
+                             "The right side is evaluated at each cell written: for NumPy's %s.",
+                             l->module->rank == 1 ? "`u[1:] = u[:-1]`, write `u[1:] = u[-1]`"
+                                                  : "`u[0, :] = u[1, :]`, write `u[0, :] = u[1, 0]`");
     int offset[AXES] = {0};
     if (!has_entries(l, subscript, l->module->rank, "a shift")) return array;
     for (int position = 0; position < l->module->rank; position++) {
@@ -150,7 +151,7 @@ static void check_position(struct lowering *l, const struct syntax *entry, const
     if (sides[LOW].rule || is_bare_index(index)) return;
     if (is_setting(index))
         add_check(l, entry->token.at, is_within(l, index, size),
-                  "this position is outside `%s`\nPositions count from 0 and not from the end. Change it, or give `%s` "
+                  "this position is outside `%s`\nPositions go from 0 to the size less 1. Change it, or give `%s` "
                   "a boundary rule.",
                   variable->name, variable->name);
     else

@@ -43,8 +43,8 @@ const struct node *lower_integer(struct lowering *l, const struct syntax *syntax
         return lowering_fail(l, syntax, "%s must be an integer\nDivide with `//`, or cast with `i32(...)`.", what).node;
     if (node->variation > most && most == VARIES_NEVER)
         return lowering_fail(l, syntax,
-                             "%s must be a constant\nBuild it from literals and `for` variables. To read a computed "
-                             "cell, write `u(j, i)`.",
+                             "%s must be a constant\nBuild it from literals and `for` variables. For a computed cell, "
+                             "write `u(j, i)`; for a computed count, `repeat n:`.",
                              what)
             .node;
     if (node->variation > most)

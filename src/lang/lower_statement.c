@@ -82,7 +82,9 @@ static bool find_target(struct lowering *l, const struct syntax *syntax, struct 
                 name);
         else if (binding->kind != BINDING_VARIABLE || l->module->variables.at[binding->variable].kind == GSTEP_TABLE)
             lowering_fail(l, syntax,
-                          "`%s` cannot be written\nOnly fields and scalars change; declare it as one of those.", name);
+                          "`%s` cannot be written\nOnly fields and scalars change; declare it as one, or give the new "
+                          "value a new `let` name.",
+                          name);
         else
             *target = (struct target){.variable = binding->variable, .items = binding->items};
     } else if (syntax->kind != SYNTAX_SUBSCRIPT && syntax->kind != SYNTAX_CALL) {
@@ -98,9 +100,10 @@ static bool find_target(struct lowering *l, const struct syntax *syntax, struct 
             l, syntax,
             "only a single, whole field has regions and positions\nWrite `u[1:-1] = ...` or `f[q][1:-1] = ...`.");
     } else if (syntax->kind == SYNTAX_SUBSCRIPT && !is_region(syntax)) {
-        lowering_fail(
-            l, syntax,
-            "a subscript with no colon is a shift, which cannot be written\nFor one cell, write `u(j, i) = ...`.");
+        lowering_fail(l, syntax,
+                      "a subscript with no colon is a shift, which cannot be written\nFor one cell, write `u(j, i) = "
+                      "...`; for a mask, "
+                      "`u = ... if mask else u`.");
     } else {
         target->region = syntax;
     }
@@ -219,7 +222,7 @@ static void drop_uniform_axes(struct lowering *l, const struct syntax *syntax, c
     if (!dropped)
         lowering_fail(l, syntax,
                       "a record takes a scalar, a region or a reduction along axes, and this is a whole array\n"
-                      "Reduce it, as in `sum(u)`, or give a region, as in `u[:, :]`.");
+                      "Reduce it, as in `sum(u)`, pick a cell, as in `u(j, i)`, or give a region, as in `u[:, :]`.");
 }
 
 static void lower_record(struct lowering *l, const struct syntax *syntax) {
@@ -311,8 +314,9 @@ struct value lower_def_body(struct lowering *l, const struct syntax *def) {
     for (int i = 0; i < body->items.count; i++) {
         const struct syntax *line = body->items.at[i];
         if (line->kind != (i == body->items.count - 1 ? SYNTAX_RETURN : SYNTAX_LET))
-            return lowering_fail(
-                l, line, "a def is `let` lines and then one `return`\nReturn the value, and assign it in `step:`.");
+            return lowering_fail(l, line,
+                                 "a def is `let` lines and then one `return`\nName a value with `let`. To change a "
+                                 "field, return the value and assign it in `step:`.");
         if (line->kind == SYNTAX_LET) bind_values(l, line->parts[0], lower_expression(l, line->parts[1]), true);
     }
     return lower_expression(l, body->items.at[body->items.count - 1]->parts[0]);

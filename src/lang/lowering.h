@@ -115,6 +115,7 @@ struct value require_number(struct lowering *l, const struct syntax *where, stru
 struct value lower_number(struct lowering *l, const struct syntax *syntax);
 struct value lower_list(struct lowering *l, const struct syntax *syntax);
 const struct node *lower_condition(struct lowering *l, const struct syntax *syntax);
+const char *advice_for_foreign_name(struct arena *arena, const char *name); // NULL if there is none.
 // An i64 that varies no more than `most`. `what` names it in errors.
 const struct node *lower_integer(struct lowering *l, const struct syntax *syntax, enum variation most,
                                  const char *what);

@@ -67,13 +67,15 @@ static gstep_status bind_one(const struct binder *b, const gstep_binding *bindin
                     symbol->name, array->storage.device->info.id, simulation->device->info.id);
     const gstep_layout *layout = &array->layout;
     if (layout->type != variable->type)
-        return FAIL(GSTEP_ERROR_ARGUMENT, "`%s` is %s, but its array holds %s; convert the data", symbol->name,
-                    gstep_type_name(variable->type), gstep_type_name(layout->type));
+        return FAIL(GSTEP_ERROR_ARGUMENT, "`%s` is %s%s, but its array holds %s; convert the data", symbol->name,
+                    symbol->type == GSTEP_REAL ? "`real`, here " : "", gstep_type_name(variable->type),
+                    gstep_type_name(layout->type));
 
     int leading = symbol->items > 0;
     const char *shape = shape_text(&simulation->arena, layout->shape, layout->rank);
     if (layout->rank != leading + variable->rank || (leading && layout->shape[0] != symbol->items))
-        return FAIL(GSTEP_ERROR_ARGUMENT, "`%s` needs the shape (%s), but its data is %s; reshape it", symbol->name,
+        return FAIL(GSTEP_ERROR_ARGUMENT,
+                    "`%s` needs the shape (%s), but its data is %s; give it those axes, in that order", symbol->name,
                     declared_shape(b, symbol, variable), shape);
     const char *giver = arena_format(&simulation->arena, "`%s` (%s)", symbol->name, shape);
     for (int position = 0; position < variable->rank; position++)
@@ -116,6 +118,27 @@ bool gstep_program_writes(const gstep_program *program, const char *name) {
     return symbol >= 0 &&
            (writes_symbol(program->any_module, symbol) ||
             program_module((gstep_program *)program, GSTEP_F64, false, &wide) || writes_symbol(wide, symbol));
+}
+
+// Only what comes before any `repeat` counts, since that may have no passes.
+static bool discards_symbol(const struct module *module, int symbol) {
+    if (!module->init) return false;
+    const struct segment *segment = module->segments.at[module->init->first_segment - 1];
+    struct arena arena = {0};
+    struct walk walk = {.arena = &arena};
+    segment_walk(segment, &walk);
+    bool discards = !arena.failed;
+    EACH(node, walk.order) discards &= (*node)->op != OP_LOAD || variable_of(module, *node)->symbol != symbol;
+    for (int i = 0; i < module->variables.count; i++)
+        discards &= module->variables.at[i].symbol != symbol || segment_assignment(segment, i);
+    arena_free(&arena);
+    return discards;
+}
+
+bool gstep_program_discards(const gstep_program *program, const char *name) {
+    int symbol =
+        program ? find_symbol(program->any_module, name, 1 << GSTEP_FIELD | 1 << GSTEP_SCALAR, "field or scalar") : -1;
+    return symbol >= 0 && discards_symbol(program->any_module, symbol);
 }
 
 static gstep_status hold(const struct binder *b, int number) {

@@ -56,9 +56,16 @@ const gstep_symbol *gstep_program_symbol(const gstep_program *program, int index
 }
 
 int find_symbol(const struct module *module, const char *name, int kinds, const char *what) {
+    static const char *const nouns[] = {[GSTEP_FIELD] = "field",
+                                        [GSTEP_TABLE] = "table",
+                                        [GSTEP_PARAMETER] = "parameter",
+                                        [GSTEP_SCALAR] = "scalar",
+                                        [GSTEP_RECORD] = "record"};
     EACH(symbol, module->symbols) {
-        if (kinds >> symbol->kind & 1 && name && strcmp(symbol->name, name) == 0)
-            return (int)(symbol - module->symbols.at);
+        if (!name || strcmp(symbol->name, name) != 0) continue;
+        if (kinds >> symbol->kind & 1) return (int)(symbol - module->symbols.at);
+        set_last_error("%s has no %s `%s`; that is a %s", module->source->file_name, what, name, nouns[symbol->kind]);
+        return -1;
     }
     struct arena arena = {0};
     struct text known = {.arena = &arena};

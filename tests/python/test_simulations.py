@@ -41,6 +41,19 @@ def test_a_run_updates_the_callers_array(device):
     assert_array_equal(u, np.full(9, 8))
 
 
+def test_a_newcomers_slips():
+    program = gs.Program("param a = 1.0\nfield u: real[x]\nstep: u += a")
+    assert gs.Simulation(program, shape=3, device="reference").run(1e3).steps == 1000
+    with pytest.raises(ValueError, match="not a whole number"):
+        gs.Simulation(program, shape=3, device="reference").run(2.5)
+    with pytest.raises(TypeError, match=r"Program\.load"):
+        gs.Simulation("heat.gstep")
+    with pytest.raises(TypeError, match=r"options=Options\(real="):
+        gs.Simulation(program, shape=3, dtype=np.float64)
+    with pytest.raises(gs.ArgumentError, match="that is a parameter"):
+        gs.Simulation(program, a=np.zeros(3), device="reference")
+
+
 def test_unbound_fields_options_and_resuming(device):
     program = pickle.loads(pickle.dumps(gs.Program("field u: real[y, x]\ninit: u = uniform()\nstep: u += 1")))
     options = gs.Options(real=float, seed=3)

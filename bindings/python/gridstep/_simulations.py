@@ -40,7 +40,14 @@ class Simulation(_core.Handle):
         options: Options | None = None,
         **named: Any,
     ) -> None:
+        if not isinstance(program, Program):
+            raise TypeError("the first argument must be a Program; make one with Program(text) or Program.load(path)")
         given = {**(values or {}), **named}
+        for name in sorted(given.keys() - program.symbols.keys()):
+            if name in Options._fields or name == "dtype":
+                raise TypeError(
+                    f"the program has no `{name}`; pass options=Options({name.replace('dtype', 'real')}=...)"
+                )
         self._start(program, {name: value for name, value in given.items() if as_number(value) is None})
         sources = {name: reach(data) for name, data in self._given.items()}
         self.device = Device(device) if device else device_of(sources.values(), "auto")
@@ -59,11 +66,14 @@ class Simulation(_core.Handle):
         self._loans, self._lock = Loans(), threading.RLock()
         self._lent: dict[str, Loan] = {}
 
-    def run(self, steps: int, progress: Progress = None) -> Report:
+    def run(self, steps: int | float, progress: Progress = None) -> Report:
         """Runs `init:` if it is still due, then at most `steps` steps. Ctrl-C ends it after a whole step.
 
         `progress` is whether to show a bar, or a function that is given the steps done about every 50 ms.
         """
+        if steps != int(steps):
+            raise ValueError(f"{steps} is not a whole number of steps")
+        steps = int(steps)
         with self._lock, self._loans, reporting(progress, steps) as report_steps:
             self._loans.await_owners()
             return Report(*_core.run_simulation(self, steps, report_steps))
