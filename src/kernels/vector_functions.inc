@@ -62,13 +62,20 @@ INLINE vi32 fold_vi32(vi32 i, int size, int low, int high) {
     return each;
 }
 
-// philox() for every lane. Even and odd lanes are taken apart, so that each word has room for its product.
+// philox() for every lane. Each word needs room for its product, so lanes that fill a register go as even and odd.
 INLINE void philox_lanes(i64 seed, i64 step, i64 draw, vu32 cell, vu32 cell_high, int half_block, vu32 *high, vu32 *low) {
-    typedef u64 words __attribute__((vector_size(sizeof(vu32))));
+    typedef u64 words __attribute__((vector_size(VECTOR_BYTES)));
+#if VECTOR_BYTES / RUN == 8
+#define WORDS_OF(lanes) CAST(lanes, words)
+#define LANES_FROM(halves) CAST(halves, vu32)
+#else
+#define WORDS_OF(lanes) ((words)(lanes) >> 32 * odd)
+#define LANES_FROM(halves) (vu32)(halves)
+#endif
     const words none = {0}, first_factor = none + 0xD2511F53U, second_factor = none + 0xCD9E8D57U;
     words highs = none, lows = none;
-    FOR(odd, 0, 2) {
-        words a = (words)cell >> 32 * odd, b = (words)(cell_high | (u32)((u64)step >> 32) << 16) >> 32 * odd;
+    FOR(odd, 0, 8 * RUN / VECTOR_BYTES) {
+        words a = WORDS_OF(cell), b = WORDS_OF(cell_high | (u32)((u64)step >> 32) << 16);
         words c = none + (u64)step, d = none + (u64)draw;
         FOR(round, 0, 10) {
             const words first = WIDE_PRODUCT(a, first_factor), second = WIDE_PRODUCT(c, second_factor);
@@ -78,7 +85,7 @@ INLINE void philox_lanes(i64 seed, i64 step, i64 draw, vu32 cell, vu32 cell_high
         highs |= ((half_block ? c : a) & 0xFFFFFFFF) << 32 * odd;
         lows |= ((half_block ? d : b) & 0xFFFFFFFF) << 32 * odd;
     }
-    *high = (vu32)highs, *low = (vu32)lows;
+    *high = LANES_FROM(highs), *low = LANES_FROM(lows);
 }
 
 #define DRAW_LANES(T, seed, step, draw, cell, half_block)                                                              \

@@ -34,8 +34,14 @@ INLINE vb8 splat_b8(b8 value) { return (vb8){0} - (int)value; }
 
 #define CAST __builtin_convertvector
 #define X86(T, instruction, ...) ({ T result; __asm__(instruction ", %0" : "=v"(result) : __VA_ARGS__); result; })
+// gcc 12 widens a vector in two halves.
+#if defined __AVX2__ && RUN > 2 && VECTOR_BYTES / RUN == 8 && !defined __clang__
+#define MASK(comparison)                                                                                               \
+    __builtin_choose_expr(sizeof(comparison) == sizeof(vi32), X86(vb8, "vpmovsxdq %1", "v"(CAST(comparison, vi32))), CAST(comparison, vb8))
+#else
 #define MASK(comparison) CAST(comparison, vb8)
-#define PICK(T, S, mask, p, q) ((T)(((S)(mask) & (S)(p)) | (~(S)(mask) & (S)(q))))
+#endif
+#define PICK(T, S, mask, p, q) ({ const S otherwise = (S)(q); (T)(otherwise ^ (((S)(p) ^ otherwise) & (S)(mask))); })
 #define BLEND(T, S, mask, p, q) PICK(T, S, CONVERT(S, mask), p, q)
 #define LANEWISE(T, expression)                                                                                        \
     ({                                                                                                                 \

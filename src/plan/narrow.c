@@ -11,6 +11,7 @@ struct range {
 struct facts {
     struct range range;
     const struct node *narrow; // The same value as an i32, if it is an i64 that can be had so.
+    const struct node *rounded; // An f64 as an f32, if it can be had with no f64 in any lane.
 };
 
 struct narrower {
@@ -19,6 +20,7 @@ struct narrower {
     struct walk walk;
     struct facts *facts;
     struct map rewritten;
+    bool on_cpu;
 };
 
 static const struct facts *facts_of(const struct narrower *n, const struct node *node) {
@@ -86,8 +88,19 @@ static bool narrow_arguments(const struct narrower *n, const struct node *node, 
     return true;
 }
 
+// Else `0.5 if c else 1` would halve the lanes of the whole step.
+static const struct node *rounded_choice(const struct narrower *n, const struct node *node, const struct node *same) {
+    if (!node->vectorised) return as_type(n->graph, GSTEP_F32, same);
+    if (node->op != OP_SELECT || same->op != OP_SELECT) return NULL;
+    const struct node *one = facts_of(n, node->args[1])->rounded, *other = facts_of(n, node->args[2])->rounded;
+    return one && other ? node_select(n->graph, same->args[0], one, other) : NULL;
+}
+
 static const struct node *rewrite(struct narrower *n, const struct node *node, struct facts *facts) {
     const struct node *same = node_substitute(n->graph, node, &n->rewritten);
+    if (n->on_cpu && node->type == GSTEP_F64) facts->rounded = rounded_choice(n, node, same);
+    if (node->op == OP_CONVERT && node->type == GSTEP_F32 && node->vectorised && facts_of(n, node->args[0])->rounded)
+        return facts_of(n, node->args[0])->rounded;
     bool is_small = node->type == GSTEP_I64 && fits(facts->range, GSTEP_I32);
     if (is_small && !is_cellwise(node)) facts->narrow = as_type(n->graph, GSTEP_I32, same);
     bool reads_numbers = node->op == OP_ELEMENT || node->op == OP_DRAW || node->op == OP_CONVERT ||
@@ -106,7 +119,7 @@ static const struct node *rewrite(struct narrower *n, const struct node *node, s
 
 const struct segment *narrow_indices(struct plan *plan, const int64_t *extents, const struct segment *segment) {
     struct arena *arena = &plan->arena;
-    struct narrower n = {&plan->graph, extents, {.arena = arena}};
+    struct narrower n = {&plan->graph, extents, {.arena = arena}, .on_cpu = plan->target.family == FAMILY_CPU};
     segment_walk(segment, &n.walk);
     n.facts = NEW(arena, struct facts, n.walk.order.count);
     for (int i = 0; i < n.walk.order.count && !graph_failed(&plan->graph); i++) {
