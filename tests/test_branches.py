@@ -46,3 +46,22 @@ def test_only_dear_sides_are_skipped(side, skips, tmp_path):
     program.write_text(f"field a: f32[x]\nstep:\n    a = {side} if a > 1 else a\n")
     source = command("explain", program, "--shape", 100, "--steps", 1, "--device", "cpu", "--source").stdout
     assert ("if (any_cell(t" in source) == skips
+
+
+@pytest.mark.parametrize("schedule", ["wavefront:depth=3", "pipeline:depth=5,team=2", "pointwise:depth=4"])
+def test_a_field_that_is_only_shown_has_its_last_value(schedule):
+    axes, shape = ("x", [300]) if "pipeline" in schedule else ("y, x", [9, 70])
+    near = "a" if "pointwise" in schedule else f"a[{', '.join(['1'] * len(shape))}]"
+    source = f"""
+        field a, shown: f32[{axes}] edge
+        scalar n = 0
+        step:
+            shown = sqrt(a)/(1 + a) + 1
+            a = minimum({near} + 0.25, 1)
+            n += 1
+            until n == 11
+    """
+    inputs = {"a": np.random.default_rng(0).random(shape, "float32")}
+    for steps in (2, 7, 20):
+        expected = simulate(source, "reference", steps, inputs)
+        assert_same_bits(simulate(source, "cpu", steps, inputs, schedule=schedule)["shown"], expected["shown"])

@@ -62,16 +62,19 @@ static struct branch *around_both(struct branch *one, struct branch *other) {
 }
 
 static bool pays(const struct finder *f, const struct branch *branch) {
-    return branch->work >= (facts_of(f, branch->condition)->is_erratic ? LEAST_WORK_IF_ERRATIC : LEAST_WORK);
+    return branch->work >=
+           (branch->condition && facts_of(f, branch->condition)->is_erratic ? LEAST_WORK_IF_ERRATIC : LEAST_WORK);
 }
 
-struct branch **find_branches(struct arena *arena, const struct walk *walk, const node_list *roots) {
+struct branch **find_branches(struct arena *arena, const struct walk *walk, const struct roots *roots) {
     struct finder f = {arena, walk, NEW(arena, struct facts, walk->order.count),
                        NEW(arena, struct branch *, walk->order.count)};
-    struct branch *always = NEW(arena, struct branch, 1);
+    struct branch *always = NEW(arena, struct branch, 2);
     if (arena->failed) return NULL;
+    always[1] = (struct branch){.outer = always, .depth = 1};
     for (int i = 0; i < walk->order.count; i++) find_facts(&f, walk->order.at[i], &f.facts[i]);
-    EACH(root, *roots) f.branches[walk_place(walk, *root)] = always;
+    EACH(root, roots->in_last_step) f.branches[walk_place(walk, *root)] = &always[1];
+    EACH(root, roots->always) f.branches[walk_place(walk, *root)] = always;
     for (int i = walk->order.count - 1; i >= 0; i--) {
         const struct node *node = walk->order.at[i];
         struct branch **own = &f.branches[i];
@@ -79,7 +82,7 @@ struct branch **find_branches(struct arena *arena, const struct walk *walk, cons
         if (walk_stops_at(walk, node)) continue;
         // A condition must be known before the nodes that wait for it.
         for (struct branch *branch = *own; branch != always; branch = branch->outer)
-            if (walk_place(walk, branch->condition) >= i) *own = branch->outer;
+            if (branch->condition && walk_place(walk, branch->condition) >= i) *own = branch->outer;
         for (struct branch *branch = *own; branch != always; branch = branch->outer)
             branch->work += node->vectorised ? node_work(node) : 0;
         EACH_ARG(arg, node) {
@@ -96,8 +99,9 @@ struct branch **find_branches(struct arena *arena, const struct walk *walk, cons
 
 const char *branch_test_text(struct scope *scope, const struct branch *branch) {
     struct emitter *e = scope->emitter;
+    if (!branch->condition) return "k + 1 >= s[STATE_DEPTH].as_i32";
     const char *condition = node_text(scope, branch->condition);
     const char *test = branch->condition->vectorised ? FORMAT(e, "any_cell(%s%s)", branch->holds ? "" : "~", condition)
                                                      : FORMAT(e, "%s%s", branch->holds ? "" : "!", condition);
-    return branch->outer->condition ? FORMAT(e, "%s && %s", branch_test_text(scope, branch->outer), test) : test;
+    return branch->outer->outer ? FORMAT(e, "%s && %s", branch_test_text(scope, branch->outer), test) : test;
 }

@@ -135,7 +135,7 @@ static void emit_reduction(struct cell_pass *c, const struct output *output) {
 static void emit_record(struct cell_pass *c, const struct output *output) {
     struct emitter *e = c->e;
     const struct recorded cells = {
-        FORMAT(e, "if (%s) EACH_CELL_OF_RUN", in_recorded_row_text(e, output->record)),
+        FORMAT(e, "if (%s) EACH_CELL_OF_RUN", in_recorded_row_text(e, output->record, "z")),
         {"z", "y", "first + lane"},
         FORMAT(e, "CELL_OF(%s, AT(%s))", scalar_type(e, output->value->type), keep_output(c, output)),
         "0"};
@@ -149,8 +149,8 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
     emit_loads(&c);
     const char *prelude =
         e->on_cpu ? FORMAT(e, "enum { INLINES_ENDS = %d };\n", c.scope.names.count <= MOST_INLINED_LOADS) : "";
-    node_list roots = {0};
-    EACH(output, pass->outputs) PUSH(e->arena, roots, output->value);
+    struct roots roots = {0};
+    EACH(output, pass->outputs) PUSH(e->arena, roots.always, output->value);
     emit_nodes(&c.scope, &pass->body, &roots);
     EACH(output, pass->outputs) {
         if (output->kind == OUTPUT_STORE) emit_store(&c, output);

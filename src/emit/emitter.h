@@ -50,14 +50,19 @@ const char *node_text(struct scope *scope, const struct node *node);
 const char *lanes_text(struct scope *scope, const struct node *node); // On the CPU, always a vector.
 // A stored value may be the same all along a row, and a CPU then uses it as a scalar.
 const char *read_text(struct emitter *e, const struct node *read, const char *lanes);
+
+struct roots {
+    node_list always, in_last_step;
+};
+
 // Writes a line for each node that the walk enters. If `roots` is given, only they are sure to be computed.
-void emit_nodes(struct scope *scope, const struct walk *walk, const node_list *roots);
+void emit_nodes(struct scope *scope, const struct walk *walk, const struct roots *roots);
 
 /* branches.c */
 
 // The nodes that matter only in cells where a condition holds, or only where it fails.
 struct branch {
-    const struct node *condition; // NULL for the outermost, which has all the rest.
+    const struct node *condition; // NULL for the outermost, and for that of a pass's last step.
     bool holds;
     struct branch *outer;
     int depth, work;
@@ -65,7 +70,7 @@ struct branch {
 };
 
 // For each node of the walk, the innermost branch that is worth skipping, or NULL. NULL if memory ran out.
-struct branch **find_branches(struct arena *arena, const struct walk *walk, const node_list *roots);
+struct branch **find_branches(struct arena *arena, const struct walk *walk, const struct roots *roots);
 const char *branch_test_text(struct scope *scope, const struct branch *branch);
 
 /* Passes */
@@ -91,7 +96,7 @@ void emit_record_cells(struct emitter *e, const struct route *route, const struc
 // For a chain's sink: only the cells that `tile` owns, and a thin region only if `edge` allows for it.
 void emit_record_sink(struct emitter *e, const struct route *route, const struct event *record, struct recorded cells,
                       struct text *out);
-const char *in_recorded_row_text(struct emitter *e, const struct event *record);
+const char *in_recorded_row_text(struct emitter *e, const struct event *record, const char *z);
 
 /* registers.c */
 

@@ -199,12 +199,25 @@ static const char *look_up_text(struct scope *scope, const struct node *element)
                   lanes_text(scope, element->args[1]));
 }
 
-// What vector_functions.inc has for a node that would otherwise go lane by lane, or NULL.
+// Against a constant, one instruction will do. It keeps the other operand on a tie, which is wrong only for a maximum
+// of -0 and +0, and adding +0 mends that.
+static const char *bounded_text(struct scope *scope, const struct node *node) {
+    bool is_first = is_constant(node->args[0]);
+    const struct node *bound = node->args[!is_first];
+    double value = is_constant(bound) ? word_float(bound->type, bound->value) : NAN;
+    if (isnan(value) || (value == 0 && signbit(value))) return NULL;
+    return FORMAT(scope->emitter, "at_%s_%s(%s, %s)%s", node->op == OP_MINIMUM ? "most" : "least",
+                  lane_type(scope->emitter, node->type), lanes_text(scope, bound),
+                  lanes_text(scope, node->args[is_first]), node->op == OP_MAXIMUM && value == 0 ? " + 0.0F" : "");
+}
+
+// What vector_functions.inc has for a node that would otherwise be slower, or NULL.
 static const char *whole_vector_text(struct scope *scope, const struct node *node) {
     const struct node *const *args = node->args;
-    if (node->op == OP_FOLD && node->type == GSTEP_I32)
-        return FORMAT(scope->emitter, "fold_vi32(%s, %s, %d, %d)", lanes_text(scope, args[0]),
-                      node_text(scope, args[1]), node->rules[LOW], node->rules[HIGH]);
+    if ((node->op == OP_MINIMUM || node->op == OP_MAXIMUM) && is_float(node->type)) return bounded_text(scope, node);
+    if (node->op == OP_FOLD)
+        return FORMAT(scope->emitter, "fold_%s(%s, %s, %d, %d)", lane_type(scope->emitter, node->type),
+                      lanes_text(scope, args[0]), node_text(scope, args[1]), node->rules[LOW], node->rules[HIGH]);
     if (node->op == OP_ELEMENT && args[1]->type == GSTEP_I32 && gstep_type_size(node->type) > 1)
         return look_up_text(scope, node);
     if (node->op != OP_DRAW) return NULL;
@@ -249,7 +262,7 @@ static void emit_branch(struct scope *scope, const struct branch *branch, struct
     *body = new_text(scope->emitter);
 }
 
-void emit_nodes(struct scope *scope, const struct walk *walk, const node_list *roots) {
+void emit_nodes(struct scope *scope, const struct walk *walk, const struct roots *roots) {
     struct emitter *e = scope->emitter;
     struct branch **branches = roots && e->on_cpu ? find_branches(e->arena, walk, roots) : NULL;
     const struct branch *open = NULL;

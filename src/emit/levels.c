@@ -12,8 +12,11 @@ static void emit_level(struct emitter *e, const struct pass *pass, const struct 
         text_format(&parameters, ", %s %s", lane_type(e, read->node->type), name);
         map_set_pointer(e->arena, &scope.names, read->node, read_text(e, read->node, name));
     }
-    node_list roots = {0};
-    EACH(result, level->results) PUSH(e->arena, roots, chain->values.at[*result].node);
+    struct roots roots = {0};
+    EACH(result, level->results) {
+        node_list *list = chain_only_shows(chain, *result) ? &roots.in_last_step : &roots.always;
+        PUSH(e->arena, *list, chain->values.at[*result].node);
+    }
     emit_nodes(&scope, &level->body, &roots);
     EACH(result, level->results) {
         const struct node *node = chain->values.at[*result].node;

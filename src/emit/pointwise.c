@@ -17,6 +17,7 @@ void emit_pointwise(struct emitter *e, const struct pass *pass) {
     EACH(value, chain->values)
         text_line(&arrays, "%s v%d[VECTORS];", lane_type(e, value->node->type), (int)(value - chain->values.at));
     EACH(level, chain->levels) emit_call(pass, level, &step);
+    bool shows = false;
     EACH(field, chain->fields) {
         const struct hole holes[] = {
             {"T", scalar_type(e, field->before->type)},
@@ -32,14 +33,16 @@ void emit_pointwise(struct emitter *e, const struct pass *pass) {
         text_fill(&loads, is_read ? "LOAD_CELLS($T, v$in[u], from$in + at[u], counts[u])\n" : "v$in[u] = (v$T){0};\n",
                   holes);
         if (!field->after) continue;
+        shows |= !is_read;
         text_fill(&arrays, "$T *const to$in = $to;\n", holes);
         if (is_read) text_fill(&changes, "changed |= MASK(($S)v$in[u] != ($S)v$out[u]);\n", holes);
         text_fill(&hand_over, "v$in[u] = v$out[u];\n", holes);
-        text_fill(&stores, "STORE_CELLS($T, to$in + at[u], v$in[u], counts[u])\n", holes);
+        text_fill(&stores, "if (!is_as_loaded || to$in != $from) STORE_CELLS($T, to$in + at[u], v$in[u], counts[u])\n",
+                  holes);
     }
     FILL(&e->out, template_pointwise, {"pass", number_text(e, pass->number)},
          {"argument", number_text(e, pass->argument)}, {"vectors", number_text(e, pass->blocking->shape.patch[AXIS_X])},
-         {"can_rest", pass->latches.count ? "false" : "true"}, {"arrays", text_string(&arrays)},
-         {"loads", text_string(&loads)}, {"step", text_string(&step)}, {"changes", text_string(&changes)},
-         {"hand_over", text_string(&hand_over)}, {"stores", text_string(&stores)});
+         {"can_rest", pass->latches.count ? "false" : "true"}, {"shows", shows ? "true" : "false"},
+         {"arrays", text_string(&arrays)}, {"loads", text_string(&loads)}, {"step", text_string(&step)},
+         {"changes", text_string(&changes)}, {"hand_over", text_string(&hand_over)}, {"stores", text_string(&stores)});
 }

@@ -6,9 +6,9 @@ static const char *slice_text(struct emitter *e, const struct slice *slice, cons
     return FORMAT(e, "within_slice(%s, %s, %s, %s, %s)", number, index, start, stride, setting_text(e, slice->count));
 }
 
-const char *in_recorded_row_text(struct emitter *e, const struct event *record) {
+const char *in_recorded_row_text(struct emitter *e, const struct event *record, const char *z) {
     return FORMAT(e, "%s >= 0",
-                  slice_text(e, &record->slices[AXIS_Y], slice_text(e, &record->slices[AXIS_Z], "0", "z"), "y"));
+                  slice_text(e, &record->slices[AXIS_Y], slice_text(e, &record->slices[AXIS_Z], "0", z), "y"));
 }
 
 void emit_record_cells(struct emitter *e, const struct route *route, const struct event *record,

@@ -9,13 +9,47 @@ struct wavefront {
     const char *shape;
 };
 
-// The first cell of the slab that holds row `z` of a value in a step. Step -1 holds what was loaded.
-static const char *slab_text(const struct wavefront *w, int value, const char *step, const char *z) {
+// Lists where each slab's first cell is, going on round the ring so that no wave needs a remainder of its own.
+static void emit_ring(const struct wavefront *w, int value) {
     const struct ring *ring = &w->blocking->rings[value];
+    int64_t bytes = plan_vector_bytes(w->e->plan, w->chain->values.at[value].node->type);
     int64_t first_cell = -ring->reads.low[AXIS_Y] * ring->pitch - ring->reads.low[AXIS_X];
-    return FORMAT(w->e, "((%s *)(scratch + %lld) + ring_place(%s - tile->first[Z], %s, %d, %d, %d) * %d + %lld)",
-                  lane_type(w->e, w->chain->values.at[value].node->type), (long long)ring->offset, z, step, ring->rows,
-                  ring->skew, ring->copies, ring->pitch * ring->slab_rows, (long long)first_cell);
+    int count =
+        ring->rows + w->blocking->shape.patch[AXIS_Z] + (int)(ring->reads.high[AXIS_Z] - ring->reads.low[AXIS_Z]);
+    text_format(&w->e->out, "static const int ring%d_%d[%d][%d] = {", w->pass->number, value, ring->copies, count);
+    for (int i = 0; i < ring->copies * count; i++) {
+        int64_t slab = i / count * ring->rows + i % count % ring->rows;
+        text_format(&w->e->out, "%lld,",
+                    (long long)(ring->offset + (slab * ring->pitch * ring->slab_rows + first_cell) * bytes));
+    }
+    text_line(&w->e->out, "};");
+}
+
+// The places of a value's slabs in a step, from row `z` on. Step -1 holds what was loaded.
+static const char *places_text(const struct wavefront *w, int value, const char *step, const char *z) {
+    const struct ring *ring = &w->blocking->rings[value];
+    return FORMAT(w->e, "(ring%d_%d[(%s) & %d] + ring_place(%s - tile->first[Z], %s, %d, %d))", w->pass->number, value,
+                  step, ring->copies - 1, z, step, ring->rows, ring->skew);
+}
+
+static const char *slab_text(const struct wavefront *w, int value, const char *step) {
+    return FORMAT(w->e, "((%s *)(scratch + *%s))", lane_type(w->e, w->chain->values.at[value].node->type),
+                  places_text(w, value, step, "z"));
+}
+
+struct wave {
+    struct text places, slabs; // Once for the wave, and for each turn.
+};
+
+// Declares pointers to `JAM + extra` slabs, from the one that is `offset` from the turn's first row.
+static void emit_slabs(const struct wavefront *w, const char *name, int value, const char *step, int offset, int extra,
+                       struct wave *wave) {
+    const char *type = lane_type(w->e, w->chain->values.at[value].node->type);
+    text_line(&wave->places, "const int *const %s_places = %s;", name,
+              places_text(w, value, step, FORMAT(w->e, "start + %d", offset)));
+    FILL(&wave->slabs,
+         "$T *$name[JAM + $extra];\nFOR(r, 0, JAM + $extra) $name[r] = ($T *)(scratch + ${name}_places[turn + r]);\n",
+         {"T", type}, {"name", name}, {"extra", number_text(w->e, extra)});
 }
 
 static const char *join_text(const struct wavefront *w, int value, const char *row) {
@@ -26,7 +60,7 @@ static const char *join_text(const struct wavefront *w, int value, const char *r
 
 // Declares pointers to the slabs that the level reads of one value, and returns the lowest offset among them.
 static int emit_read_slabs(const struct wavefront *w, const struct level *level, const struct chain_read *first,
-                           struct text *out) {
+                           struct wave *wave) {
     int low = first->offset[AXIS_Z], high = low, ring = chain_ring_of(w->chain, first->value);
     bool is_declared = false;
     EACH(read, level->reads) {
@@ -35,9 +69,8 @@ static int emit_read_slabs(const struct wavefront *w, const struct level *level,
         low = min_int(low, read->offset[AXIS_Z]), high = max_int(high, read->offset[AXIS_Z]);
     }
     if (!is_declared)
-        text_line(out, "const %s *from%d[JAM + %d];\nFOR(r, 0, JAM + %d) from%d[r] = %s;",
-                  lane_type(w->e, first->node->type), first->value, high - low, high - low, first->value,
-                  slab_text(w, ring, ring == first->value ? "k" : "k - 1", FORMAT(w->e, "z + r + %d", low)));
+        emit_slabs(w, FORMAT(w->e, "from%d", first->value), ring, ring == first->value ? "k" : "k - 1", low, high - low,
+                   wave);
     return low;
 }
 
@@ -47,16 +80,31 @@ static void emit_fold(struct emitter *e, const struct node *fold, const char *ro
          {"name", combiner(e, fold)}, {"identity", identity_text(e, fold)});
 }
 
+// From the finished rows, so that the inner loop knows nothing of records.
+static void emit_record(const struct wavefront *w, const struct sink *sink, struct text *out) {
+    struct emitter *e = w->e;
+    const struct slice *columns = &sink->record->slices[AXIS_X];
+    const char *each =
+        FORMAT(e, "FOR(r, 0, JAM) if (owns(tile, Z, z + r) && owns(tile, Y, y) && %s)\n    EACH_OWN_COLUMN(%s, %s, %s)",
+               in_recorded_row_text(e, sink->record, "z + r"), setting_text(e, columns->start),
+               setting_text(e, columns->stride), setting_text(e, columns->count));
+    const char *value =
+        FORMAT(e, "CELL_OF(%s, to%d[r][row * %d + j])", scalar_type(e, w->chain->values.at[sink->value].node->type),
+               sink->value, w->blocking->rings[sink->value].pitch);
+    emit_record_cells(e, w->pass->route, sink->record, &(struct recorded){each, {"z + r", "y", "x"}, value, "k"}, out);
+}
+
 static void emit_wave(const struct wavefront *w, const struct level *level) {
     static const char each[] = "FOR(r, 0, JAM) FOR(u, 0, UNROLLED)";
     struct emitter *e = w->e;
     int number = (int)(level - w->chain->levels.at);
-    struct text slabs = new_text(e), results = new_text(e), compute = new_text(e), keep = new_text(e),
+    struct wave wave = {new_text(e), new_text(e)};
+    struct text records = new_text(e), results = new_text(e), compute = new_text(e), keep = new_text(e),
                 joins = new_text(e), folds = new_text(e);
     text_format(&compute, "%s level%d_%d(CONTEXT, edge, k, zs[r], cell_y, xs[j + u]", each, w->pass->number, number);
     for (int twin = 1; twin <= w->chain->twins; twin++) text_format(&compute, ", xs[%d * VECTORS + j + u]", twin);
     EACH(read, level->reads) {
-        int low = emit_read_slabs(w, level, read, &slabs),
+        int low = emit_read_slabs(w, level, read, &wave),
             pitch = w->blocking->rings[chain_ring_of(w->chain, read->value)].pitch;
         const char *row = FORMAT(e, "from%d[r + %d][(row + %d) * %d", read->value, read->offset[AXIS_Z] - low,
                                  read->offset[AXIS_Y], pitch);
@@ -71,8 +119,7 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
     EACH(result, level->results) {
         int value = *result, pitch = w->blocking->rings[value].pitch;
         const char *type = lane_type(e, w->chain->values.at[value].node->type);
-        text_line(&slabs, "%s *to%d[JAM];\nFOR(r, 0, JAM) to%d[r] = %s;", type, value, value,
-                  slab_text(w, value, "k", "z + r"));
+        emit_slabs(w, FORMAT(e, "to%d", value), value, "k", 0, 0, &wave);
         text_line(&results, "%s new%d[JAM][UNROLLED];", type, value);
         text_format(&compute, ",\n    &new%d[r][u]", value);
         text_line(&keep, "%s to%d[r][row * %d + j + u] = new%d[r][u];", each, value, pitch, value);
@@ -81,18 +128,11 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
         if (w->chain->values.at[value].fold) emit_fold(e, w->chain->values.at[value].fold, row, &joins);
     }
     text_line(&compute, ");");
-    EACH(sink, level->sinks) {
-        const char *type = scalar_type(e, w->chain->values.at[sink->value].node->type);
-        emit_record_sink(e, w->pass->route, sink->record,
-                         (struct recorded){"FOR(r, 0, JAM) FOR(u, 0, UNROLLED) EACH_CELL_OF_RUN",
-                                           {"z + r", "y", "tile->first[X] + lane * VECTORS + j + u"},
-                                           FORMAT(e, "CELL_OF(%s, new%d[r][u])", type, sink->value),
-                                           "k"},
-                         &compute);
-    }
+    EACH(sink, level->sinks) emit_record(w, sink, &records);
     FILL(&e->out, template_wavefront_level, {"pass", number_text(e, w->pass->number)},
          {"level", number_text(e, number)}, {"shape", w->shape}, {"lag", number_text(e, level->lag)},
-         {"folds", text_string(&folds)}, {"slabs", text_string(&slabs)}, {"results", text_string(&results)},
+         {"folds", text_string(&folds)}, {"places", text_string(&wave.places)}, {"slabs", text_string(&wave.slabs)},
+         {"records", text_string(&records)}, {"results", text_string(&results)},
          {"tests_columns", w->chain->coordinate_axes >> AXIS_X ? "true" : "false"}, {"compute", text_string(&compute)},
          {"keep", text_string(&keep)}, {"joins", text_string(&joins)});
 }
@@ -117,8 +157,8 @@ static void emit_copies(const struct wavefront *w, const struct chain_field *fie
         {"kind", w->chain->twins ? "PACKED" : "SINGLE"},
         {"early", number_text(e, field->after ? w->chain->lag - w->chain->values.at[field->output].lag : 0)},
         {"pitch", number_text(e, w->blocking->rings[field->output].pitch)},
-        {"loaded", slab_text(w, field->output, "-1", "z")},
-        {"finished", slab_text(w, field->output, "depth - 1", "z")},
+        {"loaded", slab_text(w, field->output, "-1")},
+        {"finished", slab_text(w, field->output, "depth - 1")},
         {"join", join_text(w, field->output, "cells")},
         {"from", field_array(e, w->pass, field->before)},
         {"to", field->after ? field_array(e, w->pass, field->after) : ""},
@@ -143,6 +183,8 @@ void emit_wavefront(struct emitter *e, const struct pass *pass) {
                                        blocking->shape.patch[AXIS_Z], blocking->shape.patch[AXIS_X], blocking->jam,
                                        blocking->unroll, chain->lag, 1 + chain->twins)};
     struct text loads = new_text(e), prefetches = new_text(e), levels = new_text(e), stores = new_text(e);
+    for (int value = 0; value < chain->values.count; value++)
+        if (chain_ring_of(chain, value) == value) emit_ring(&w, value);
     for (int level = 0; level < chain->levels.count; level++) {
         emit_wave(&w, &chain->levels.at[level]);
         text_line(&levels, "wave%d_%d(CONTEXT, tile, low, high, front, k, xs, near_wall);", pass->number, level);

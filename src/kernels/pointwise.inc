@@ -1,7 +1,7 @@
 // Pass $pass: takes a few runs of cells at a time through all the steps.
 SEPARATE void pass$pass(const word *given, word *restrict s, char *scratch, i64 task) {
     OWN_ARGUMENTS(given);
-    enum { VECTORS = $vectors, CAN_REST = $can_rest, STEPS_BETWEEN_LOOKS = 8 };
+    enum { VECTORS = $vectors, CAN_REST = $can_rest, SHOWS = $shows, STEPS_BETWEEN_LOOKS = 8 };
     const int depth = s[STATE_DEPTH].as_i32;
     const i64 tasks = a[$argument + PASS_TASKS].as_i64, row_runs = (SIZE(X) + RUN - 1) / RUN;
     const i64 runs = SIZE(Z) * SIZE(Y) * row_runs, start = task * runs / tasks;
@@ -19,7 +19,8 @@ SEPARATE void pass$pass(const word *given, word *restrict s, char *scratch, i64 
                 if (++y == SIZE(Y)) y = 0, z++;
             }
         }
-        // If all steps are alike, cells that one leaves as they were stay so.
+        // If all steps are alike, cells that one leaves as they were stay so. Fields that are only shown need the last.
+        bool is_as_loaded = false;
         for (int k = 0; k < depth; k++) {
             FOR(u, 0, VECTORS) {
                 $step
@@ -32,7 +33,10 @@ SEPARATE void pass$pass(const word *given, word *restrict s, char *scratch, i64 
             FOR(u, 0, VECTORS) {
                 $hand_over
             }
-            if (looks && !any_cell(changed)) break;
+            if (looks && !any_cell(changed)) {
+                is_as_loaded = k == 0 && !SHOWS;
+                k = greatest(k, depth - 1 - SHOWS);
+            }
         }
         FOR(u, 0, VECTORS) {
             $stores

@@ -116,9 +116,15 @@ INLINE void number_row(PARAMETERS, lane_index *xs, index_t origin, int vectors, 
 }
 
 // Which slab of a ring holds a row of a step. The row can be negative, but not by a million turns of the ring.
-INLINE i64 ring_place(i64 row, int step, int rows, int skew, int copies) {
-    return (i64)((u64)(row - (i64)step * skew + ((i64)rows << 20)) % (u64)rows) + (step & (copies - 1)) * rows;
+INLINE i64 ring_place(i64 row, int step, int rows, int skew) {
+    return (i64)((u64)(row - (i64)step * skew + ((i64)rows << 20)) % (u64)rows);
 }
+
+// The tile's own cells between a slice's ends, each with its vector and lane.
+#define EACH_OWN_COLUMN(from, stride, count)                                                                           \
+    for (i64 x = greatest(from, tile->own_first[X]), j, lane;                                                          \
+         j = (x - tile->first[X]) % VECTORS, lane = (x - tile->first[X]) / VECTORS,                                    \
+         x < tile->own_end[X] && x - from <= (count - 1) * stride; x++)
 
 // Asks for the part `k` of `parts` of some rows of a tile, so that they arrive while the steps before them are computed.
 INLINE void prefetch_rows(PARAMETERS, const char *array, int bytes, const struct tile *tile, index_t first_z, int count,

@@ -17,11 +17,15 @@
     INLINE T maximum_##T(T p, T q) {                                                                                   \
         const S one = (S)GREATER(T, S, suffix, p, q), other = (S)GREATER(T, S, suffix, q, p);                          \
         return (T)((one & other) | ((one | other) & ~sign));                                                           \
-    }
+    }                                                                                                                  \
+    INLINE T at_most_##T(T bound, T p) { return LESSER(T, S, suffix, bound, p); }                                      \
+    INLINE T at_least_##T(T bound, T p) { return GREATER(T, S, suffix, bound, p); }
 VECTOR_FUNCTIONS(vf32, vi32, "s", (-0x7FFFFFFF - 1))
 #if VECTOR_BYTES / RUN == 8
 VECTOR_FUNCTIONS(vf64, vi64, "d", (-0x7FFFFFFFFFFFFFFF - 1))
 #else
+#define at_most_vf64 minimum_vf64
+#define at_least_vf64 maximum_vf64
 #define minimum_vf64(p, q) LANEWISE(vf64, minimum_f64((p)[lane], (q)[lane]))
 #define maximum_vf64(p, q) LANEWISE(vf64, maximum_f64((p)[lane], (q)[lane]))
 #endif
@@ -43,24 +47,25 @@ INLINE bool any_cell(vb8 mask) {
 }
 #define any_lane(comparison) any_cell(MASK(comparison))
 
-INLINE vi32 fold_lanes_once(vi32 i, int size, int low, int high) {
-    const vi32 none = {0}, last = none + (size - 1);
-    const vi32 below = low == RULE_PERIODIC ? i + size : low == RULE_SYMMETRIC ? -1 - i : low == RULE_REFLECT ? -i : none;
-    const vi32 above = high == RULE_PERIODIC ? i - size : high == RULE_SYMMETRIC ? last - (i - size) : high == RULE_REFLECT ? last - (i - last) : last;
-    return PICK(vi32, vi32, i < 0, below, PICK(vi32, vi32, i > last, above, i));
-}
+#define FOLD_FUNCTIONS(T, U)                                                                                           \
+    INLINE v##T fold_once_##T(v##T i, T size, int low, int high) {                                                     \
+        const v##T none = {0}, last = none + (size - 1);                                                               \
+        const v##T below = low == RULE_PERIODIC ? i + size : low == RULE_SYMMETRIC ? -1 - i : low == RULE_REFLECT ? -i : none; \
+        const v##T above = high == RULE_PERIODIC ? i - size : high == RULE_SYMMETRIC ? last - (i - size) : high == RULE_REFLECT ? last - (i - last) : last; \
+        return PICK(v##T, v##T, i < 0, below, PICK(v##T, v##T, i > last, above, i));                                   \
+    }                                                                                                                  \
+    SEPARATE void fold_each_##T(v##T *i, T size, int low, int high) {                                                  \
+        for (int lane = 0; lane < RUN; lane++) (*i)[lane] = (T)fold((*i)[lane], size, low, high);                      \
+    }                                                                                                                  \
+    INLINE v##T fold_v##T(v##T i, T size, int low, int high) {                                                         \
+        const v##T folded = fold_once_##T(i, size, low, high);                                                         \
+        if (__builtin_expect(!any_lane((v##U)folded >= (U)size), 1)) return folded;                                    \
+        v##T each = i;                                                                                                 \
+        fold_each_##T(&each, size, low, high);                                                                         \
+        return each;                                                                                                   \
+    }
+FOLD_FUNCTIONS(i32, u32) FOLD_FUNCTIONS(i64, u64)
 
-SEPARATE void fold_each_lane(vi32 *i, int size, int low, int high) {
-    for (int lane = 0; lane < RUN; lane++) (*i)[lane] = (i32)fold((*i)[lane], size, low, high);
-}
-
-INLINE vi32 fold_vi32(vi32 i, int size, int low, int high) {
-    const vi32 folded = fold_lanes_once(i, size, low, high);
-    if (__builtin_expect(!any_lane((vu32)folded >= (u32)size), 1)) return folded;
-    vi32 each = i;
-    fold_each_lane(&each, size, low, high);
-    return each;
-}
 
 // philox() for every lane. Each word needs room for its product, so lanes that fill a register go as even and odd.
 INLINE void philox_lanes(i64 seed, i64 step, i64 draw, vu32 cell, vu32 cell_high, int half_block, vu32 *high, vu32 *low) {

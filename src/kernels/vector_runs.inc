@@ -44,7 +44,7 @@ GATHER(b8) GATHER(u8) GATHER(i32) GATHER(u32) GATHER(i64) GATHER(f32) GATHER(f64
 
 #define ROW_END(T, S)                                                                                                  \
     INLINE packed_##T row_end_##T(const T *row, index_t first, index_t size, int low, int high) {                      \
-        const vi32 cells = fold_lanes_once((i32)first + (vi32){LANES(LANE_NUMBER)}, (i32)size, low, high);             \
+        const vi32 cells = fold_once_i32((i32)first + (vi32){LANES(LANE_NUMBER)}, (i32)size, low, high);             \
         const S from = CAST(PICK(vi32, vi32, cells < RUN, cells, cells - ((i32)size - 2 * RUN)), S);                   \
         const packed_##T start = *(const packed_##T *)row, end = *(const packed_##T *)(row + size - RUN);              \
         return PICK_LANES(packed_##T, start, end, from);                                                               \

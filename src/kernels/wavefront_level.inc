@@ -4,12 +4,16 @@ INLINE void wave${pass}_$level(PARAMETERS, const struct tile *tile, const index_
     enum { $shape };
     // Most of a short row is near a wall, so there the usual cell keeps its tests along x.
     enum { USUAL_EDGE = $tests_columns && (VECTORS <= 2 * UNROLLED || VECTORS <= SHORT_ROW) ? 1 << X : 0 };
-    for (index_t z = front - k * LAG - $lag, end = least(z + WAVE, high[Z]); z < end; z += JAM) {
+    const index_t start = front - k * LAG - $lag;
+    const bool wave_is_interior = WAVE > JAM && interior$pass(CONTEXT, Z, start, start + WAVE - 1);
+    $places
+    for (i64 turn = 0, end = least(WAVE, high[Z] - start); turn < end; turn += JAM) {
+        const index_t z = start + turn;
         if (z + JAM <= low[Z]) continue;
         $slabs
         index_t zs[JAM];
         FOR(r, 0, JAM) zs[r] = coordinate(CONTEXT, Z, z + r);
-        const bool z_is_interior = interior$pass(CONTEXT, Z, z, z + JAM - 1);
+        const bool z_is_interior = wave_is_interior || interior$pass(CONTEXT, Z, z, z + JAM - 1);
         for (index_t y = low[Y]; y < (HAS(GRID_AXES, Y) ? high[Y] : low[Y] + 1); y++) {
             const index_t row = HAS(GRID_AXES, Y) ? y - tile->first[Y] : 0, cell_y = coordinate(CONTEXT, Y, y);
             const bool is_interior = z_is_interior && interior$pass(CONTEXT, Y, y, y);
@@ -25,6 +29,7 @@ INLINE void wave${pass}_$level(PARAMETERS, const struct tile *tile, const index_
                 }
                 $keep
             }
+            $records
             $joins
         }
     }

@@ -273,7 +273,8 @@ const char *chain_build(const struct chain_request *request, struct chain *chain
     }
     EACH(outlet, outlets) {
         if (arena->failed) break;
-        if (outlet->sink.record) mark_thin_region(b, outlet->sink.record->slices);
+        bool records_whole_rows = request->is_in_memory && request->module->rank > 1;
+        if (outlet->sink.record && !records_whole_rows) mark_thin_region(b, outlet->sink.record->slices);
         outlet->sink.value = value_of(b, outlet->cells);
         PUSH(arena, chain->levels.at[b->levels[walk_place(&b->walk, outlet->cells)]].sinks, outlet->sink);
     }

@@ -116,6 +116,9 @@ static inline bool is_shifted(const struct chain_value *value) {
 int chain_ring_of(const struct chain *chain, int value);
 bool chain_hands_on(const struct chain *chain, int value); // Whether it is a written field's output.
 
+// Whether it is a field that nothing reads, so that only a pass's last step need work it out.
+bool chain_only_shows(const struct chain *chain, int value);
+
 bool is_read_elsewhere(const struct chain *chain, const struct chain_field *field); // By other tiles than its own.
 // Rows per turn of a streaming loop, so that windows rotate by renaming registers and not by moving them.
 int stream_unroll(const struct chain *chain);

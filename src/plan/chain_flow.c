@@ -84,6 +84,15 @@ bool chain_hands_on(const struct chain *chain, int value) {
     return false;
 }
 
+bool chain_only_shows(const struct chain *chain, int value) {
+    bool is_unread = !chain->values.at[value].is_read;
+    EACH(level, chain->levels) {
+        EACH(sink, level->sinks) is_unread &= sink->value != value;
+    }
+    EACH(field, chain->fields) is_unread &= field->output != value || !chain->values.at[field->input].is_read;
+    return is_unread && chain_hands_on(chain, value);
+}
+
 bool is_read_elsewhere(const struct chain *chain, const struct chain_field *field) {
     bool overlaps = false;
     for (int axis = 0; axis < AXES; axis++) overlaps |= chain->reach.low[axis] || chain->reach.high[axis];

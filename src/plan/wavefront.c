@@ -134,6 +134,17 @@ static void try_shape(const struct problem *problem, struct blocking candidate, 
     }
 }
 
+// Among them is the least that holds a whole row. An even count lets a checkerboard skip every other vector.
+static struct choices vector_choices(const struct problem *problem) {
+    const struct plan *plan = problem->plan;
+    const struct reach *margin = &problem->chain->margin;
+    struct choices choices = CHOICES(2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 72, 96, 128);
+    int64_t outside = plan->module->periodic[AXIS_X] ? 0 : margin->high[AXIS_X] - margin->low[AXIS_X];
+    int64_t whole = round_up(ceil_div(plan->sizes[AXIS_X] + outside, plan->run), 2);
+    if (whole < choices.at[choices.count - 1]) choices.at[choices.count++] = (int)whole;
+    return choices;
+}
+
 const char *choose_wavefront(const struct problem *problem, struct blocking *best) {
     struct plan *plan = problem->plan;
     struct chain *chain = problem->chain;
@@ -156,8 +167,7 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
     struct choices choices[] = {
         choices_or(forced->patch[AXIS_Z], is_3d ? CHOICES(2) : CHOICES(2, 4, 6, 8, 12, 16, 24)),
         choices_or(forced->patch[AXIS_Y], is_3d ? CHOICES(8, 16, 24, 32, 48, 64, 96) : CHOICES(1)),
-        choices_or(forced->patch[AXIS_X],
-                   CHOICES(2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 72, 96, 128)),
+        choices_or(forced->patch[AXIS_X], vector_choices(problem)),
         depth_choices(problem, DEEPEST),
     };
     int picks[COUNT_OF(choices)] = {0};
