@@ -160,7 +160,9 @@ def test_division_and_roots_round_correctly_over_the_whole_range(device, name):
 def test_extremes_keep_nan_and_order_zeros(device, name):
     cells = DTYPES[name]([np.nan, 0.0, -0.0, -2, 3])
     bounded = ["maximum(0, u)", "minimum(u, 0)", "maximum(u, -0.0)", "minimum(-0.0, u)", "clip(u, -1, 1)"]
+    bounded += ["-0.0 if u < 0 else u", "-0.0 if u > 0 else u"]
     expected = [[0, 0, 0, 3], [0, -0.0, -2, 0], [0, -0.0, -0.0, 3], [-0.0, -0.0, -2, -0.0], [0, -0.0, -1, 1]]
+    expected += [[0, -0.0, -0.0, 3], [0, -0.0, -2, -0.0]]
     for text, got, wanted in zip(bounded, evaluate(bounded, device, f"field u: {name}[x]", {"u": cells}), expected):
         assert_same_bits(got, DTYPES[name]([np.nan, *wanted]), text)
     texts, declaration = (

@@ -34,9 +34,17 @@ static const char *literal(struct emitter *e, gstep_type type, word value) {
                   type == GSTEP_F32 ? "F" : "");
 }
 
-const char *setting_text(struct emitter *e, const struct node *setting) {
-    if (is_constant(setting)) return literal(e, setting->type, setting->value);
+static const char *argument_text(struct emitter *e, const struct node *setting) {
     return FORMAT(e, "a[%d].as_%s", plan_setting_argument(e->plan, setting), scalar_type(e, setting->type));
+}
+
+const char *setting_text(struct emitter *e, const struct node *setting) {
+    return is_constant(setting) ? literal(e, setting->type, setting->value) : argument_text(e, setting);
+}
+
+static bool is_negative_zero(const struct node *node) {
+    double value = is_constant(node) && is_float(node->type) ? word_float(node->type, node->value) : 1;
+    return value == 0 && signbit(value);
 }
 
 // $T is the result's type, $U the unsigned one and $S the mask of its width. NULL for vectors means lane by lane.
@@ -112,6 +120,8 @@ const char *node_text(struct scope *scope, const struct node *node) {
     struct emitter *e = scope->emitter;
     const char *name = map_pointer(&scope->names, node);
     if (name) return name;
+    // If it sees the constant, LLVM 15 takes `p < 0 ? -0.0 : p` for a maximum, and turns +0 into -0.
+    if (is_negative_zero(node) && e->plan->target.family != FAMILY_CUDA) return argument_text(e, node);
     if (is_setting(node)) return setting_text(e, node);
     int at = map_number(&scope->route->words, node, scope->known_words);
     if (at < scope->known_words) return FORMAT(e, "s[%d%s].as_%s", at, scope->latch_index, scalar_type(e, node->type));
@@ -205,7 +215,7 @@ static const char *bounded_text(struct scope *scope, const struct node *node) {
     bool is_first = is_constant(node->args[0]);
     const struct node *bound = node->args[!is_first];
     double value = is_constant(bound) ? word_float(bound->type, bound->value) : NAN;
-    if (isnan(value) || (value == 0 && signbit(value))) return NULL;
+    if (isnan(value) || is_negative_zero(bound)) return NULL;
     return FORMAT(scope->emitter, "at_%s_%s(%s, %s)%s", node->op == OP_MINIMUM ? "most" : "least",
                   lane_type(scope->emitter, node->type), lanes_text(scope, bound),
                   lanes_text(scope, node->args[is_first]), node->op == OP_MAXIMUM && value == 0 ? " + 0.0F" : "");

@@ -165,7 +165,7 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
 
     bool is_3d = plan->module->rank == 3;
     struct choices choices[] = {
-        choices_or(forced->patch[AXIS_Z], is_3d ? CHOICES(2) : CHOICES(2, 4, 6, 8, 12, 16, 24)),
+        choices_or(forced->patch[AXIS_Z], is_3d ? CHOICES(2) : CHOICES(1, 2, 4, 6, 8, 12, 16, 24)),
         choices_or(forced->patch[AXIS_Y], is_3d ? CHOICES(8, 16, 24, 32, 48, 64, 96) : CHOICES(1)),
         choices_or(forced->patch[AXIS_X], vector_choices(problem)),
         depth_choices(problem, DEEPEST),
