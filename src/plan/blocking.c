@@ -45,8 +45,8 @@ static double plain_seconds(const struct problem *problem) {
                                          {.count = 1, .extent = 1}}};
     int reads = 0;
     EACH(level, problem->chain->levels) reads += level->reads.count;
-    // Over so few steps a CPU's transposing costs more than its model says.
-    double favour = problem->plan->target.family == FAMILY_CPU && problem->steps <= 2 ? 0.6 : 1;
+    // A CPU's transposed rows take about that much longer than their model says, so a narrow lead is none.
+    double favour = problem->plan->target.family == FAMILY_CPU ? 0.65 : 1;
     return favour *
            cell_pass_seconds(problem->plan, traffic_bytes(problem, &whole), problem->chain->edge_work + reads) *
            (1 + problem->chain->levels.count) / 2;
