@@ -106,6 +106,9 @@ const char *patch_text(struct emitter *e, int argument); // Finds a thread's til
 /* levels.c */
 
 void emit_levels(struct emitter *e, const struct pass *pass); // The functions `levelP_L` and `interiorP`.
+// A wavefront's reads of tables that are the same along a row. The level takes them as arguments, from the functions
+// `looked_upN_P_L`, since a compiler will not move such a load out of the row's loop.
+node_list row_look_ups(struct emitter *e, const struct pass *pass, const struct level *level);
 const char *reach_text(struct emitter *e, const struct reach *reach, int side); // Three distances.
 const char *field_array(struct emitter *e, const struct pass *pass, const struct node *stored);
 const char *work_offset(struct emitter *e, const struct blocking *blocking); // Of a CPU's rows for transposing.

@@ -279,7 +279,7 @@ void emit_nodes(struct scope *scope, const struct walk *walk, const struct roots
     struct text skippable = new_text(e);
     for (int i = 0; i < walk->order.count; i++) {
         const struct node *node = walk->order.at[i];
-        if (walk_stops_at(walk, node)) continue;
+        if (walk_stops_at(walk, node) || map_has(&scope->names, node)) continue;
         if (branches && branches[i] != open) emit_branch(scope, open, &skippable), open = branches[i];
         const char *name = FORMAT(e, "t%d", i), *value = computation_text(scope, node);
         text_line(scope->out, "%s%s %s = %s;", open ? "" : "const ", type_text(e, node->type, node->vectorised), name,

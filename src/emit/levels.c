@@ -1,12 +1,48 @@
 // What all blocked schedules share: a function for each level of the chain, and the test for interior cells.
 #include "emit/emitter.h"
 
+node_list row_look_ups(struct emitter *e, const struct pass *pass, const struct level *level) {
+    node_list found = {0};
+    struct map needs_cells = {0};
+    if (pass->blocking->shape.schedule != SCHEDULE_WAVEFRONT) return found;
+    EACH(item, level->body.order) {
+        const struct node *node = *item;
+        bool is_leaf = walk_stops_at(&level->body, node), needs = is_cellwise(node) && (is_leaf || node->vectorised);
+        EACH_ARG(arg, node) needs |= !is_leaf && is_neighbourly(node, arg) && map_has(&needs_cells, *arg);
+        if (needs) map_set_number(e->arena, &needs_cells, node, 0);
+        if (!needs && !is_leaf && node->op == OP_ELEMENT) PUSH(e->arena, found, node);
+    }
+    return found;
+}
+
+static void emit_look_ups(struct emitter *e, const struct pass *pass, const struct level *level, struct scope *user,
+                          struct text *parameters) {
+    node_list look_ups = row_look_ups(e, pass, level);
+    EACH(node, look_ups) {
+        struct text body = new_text(e);
+        struct scope scope = {e, &body, pass->route, INT32_MAX, " + k"};
+        struct walk walk = {.arena = e->arena, .is_leaf = level->body.is_leaf, .context = level->body.context};
+        walk_add(&walk, *node);
+        emit_nodes(&scope, &walk, NULL);
+        const char *type = scalar_type(e, (*node)->type), *name = FORMAT(e, "looked_up%d", (int)(node - look_ups.at));
+        FILL(&e->out,
+             "INLINE $T ${name}_${pass}_$level(PARAMETERS, int k, index_t z, index_t y) {\n"
+             "    const int edge = ANY_EDGE;\n    $body\n    return $value;\n}\n\n",
+             {"T", type}, {"name", name}, {"pass", number_text(e, pass->number)},
+             {"level", number_text(e, level - pass->blocking->chain->levels.at)}, {"body", text_string(&body)},
+             {"value", node_text(&scope, *node)});
+        text_format(parameters, ", %s %s", type, name);
+        map_set_pointer(e->arena, &user->names, *node, name);
+    }
+}
+
 static void emit_level(struct emitter *e, const struct pass *pass, const struct level *level) {
     const struct chain *chain = pass->blocking->chain;
     struct text parameters = new_text(e), body = new_text(e);
     struct scope scope = {e, &body, pass->route, INT32_MAX, " + k", {0}, chain->twins};
     if (level->may_be_redone) text_put(&parameters, ", const bool carefully, bool *fits");
     for (int twin = 1; twin <= chain->twins; twin++) text_format(&parameters, ", lane_index twin%d_x", twin);
+    emit_look_ups(e, pass, level, &scope, &parameters);
     EACH(read, level->reads) {
         const char *name = FORMAT(e, "in%d", (int)(read - level->reads.at));
         text_format(&parameters, ", %s %s", lane_type(e, read->node->type), name);

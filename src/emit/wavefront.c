@@ -100,17 +100,24 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
     int number = (int)(level - w->chain->levels.at);
     struct wave wave = {new_text(e), new_text(e)};
     struct text records = new_text(e), results = new_text(e), compute = new_text(e), keep = new_text(e),
-                joins = new_text(e), folds = new_text(e);
+                joins = new_text(e), row_values = new_text(e);
     text_format(&compute, "%s level%d_%d(CONTEXT, edge, k, zs[r], cell_y, xs[j + u]", each, w->pass->number, number);
     for (int twin = 1; twin <= w->chain->twins; twin++) text_format(&compute, ", xs[%d * VECTORS + j + u]", twin);
+    node_list look_ups = row_look_ups(e, w->pass, level);
+    for (int i = 0; i < look_ups.count; i++) {
+        text_line(&row_values,
+                  "%s looked_up%d[JAM];\nFOR(r, 0, JAM) looked_up%d[r] = looked_up%d_%d_%d(CONTEXT, k, zs[r], cell_y);",
+                  scalar_type(e, look_ups.at[i]->type), i, i, i, w->pass->number, number);
+        text_format(&compute, ", looked_up%d[r]", i);
+    }
     EACH(read, level->reads) {
         int low = emit_read_slabs(w, level, read, &wave),
             pitch = w->blocking->rings[chain_ring_of(w->chain, read->value)].pitch;
         const char *row = FORMAT(e, "from%d[r + %d][(row + %d) * %d", read->value, read->offset[AXIS_Z] - low,
                                  read->offset[AXIS_Y], pitch);
         if (is_fold(read->node)) { // Once for the row, and so is all that depends on it alone.
-            text_line(&folds, "%s folded%d[JAM];\nFOR(r, 0, JAM) folded%d[r] = %s];", lane_type(e, read->node->type),
-                      read->value, read->value, row);
+            text_line(&row_values, "%s folded%d[JAM];\nFOR(r, 0, JAM) folded%d[r] = %s];",
+                      lane_type(e, read->node->type), read->value, read->value, row);
             text_format(&compute, ",\n    folded%d[r]", read->value);
         } else {
             text_format(&compute, ",\n    %s + j + u + %d]", row, read->offset[AXIS_X]);
@@ -131,8 +138,8 @@ static void emit_wave(const struct wavefront *w, const struct level *level) {
     EACH(sink, level->sinks) emit_record(w, sink, &records);
     FILL(&e->out, template_wavefront_level, {"pass", number_text(e, w->pass->number)},
          {"level", number_text(e, number)}, {"shape", w->shape}, {"lag", number_text(e, level->lag)},
-         {"folds", text_string(&folds)}, {"places", text_string(&wave.places)}, {"slabs", text_string(&wave.slabs)},
-         {"records", text_string(&records)}, {"results", text_string(&results)},
+         {"row_values", text_string(&row_values)}, {"places", text_string(&wave.places)},
+         {"slabs", text_string(&wave.slabs)}, {"records", text_string(&records)}, {"results", text_string(&results)},
          {"tests_columns", w->chain->coordinate_axes >> AXIS_X ? "true" : "false"}, {"compute", text_string(&compute)},
          {"keep", text_string(&keep)}, {"joins", text_string(&joins)});
 }

@@ -17,7 +17,7 @@ INLINE void wave${pass}_$level(PARAMETERS, const struct tile *tile, const index_
         for (index_t y = low[Y]; y < (HAS(GRID_AXES, Y) ? high[Y] : low[Y] + 1); y++) {
             const index_t row = HAS(GRID_AXES, Y) ? y - tile->first[Y] : 0, cell_y = coordinate(CONTEXT, Y, y);
             const bool is_interior = z_is_interior && interior$pass(CONTEXT, Y, y, y);
-            $folds
+            $row_values
             for (i64 j = 0; j < VECTORS; j += UNROLLED) {
                 $results
                 if (is_interior && (USUAL_EDGE || !($tests_columns && near_wall[j / UNROLLED]))) {
