@@ -10,13 +10,19 @@
 #define WIDE_PRODUCT(p, q) ((p & 0xFFFFFFFF) * q)
 #endif
 
+#if defined __AVX512VL__ && RUN > 2
+#define MAJORITY(S, p, q, r) X86(S, "vpternlogd $0xE8, %3, %2", "0"(p), "v"(q), "v"(r))
+#else
+#define MAJORITY(S, p, q, r) ((p & q) | ((p | q) & r))
+#endif
+
 // Taken both ways round, the two differ only for NaN and for zeros. Or-ing their bits keeps a NaN.
 #define VECTOR_FUNCTIONS(T, S, suffix, sign)                                                                           \
     INLINE T abs_##T(T p) { return (T)((S)p & ~sign); }                                                                \
     INLINE T minimum_##T(T p, T q) { return (T)((S)LESSER(T, S, suffix, p, q) | (S)LESSER(T, S, suffix, q, p)); }      \
     INLINE T maximum_##T(T p, T q) {                                                                                   \
         const S one = (S)GREATER(T, S, suffix, p, q), other = (S)GREATER(T, S, suffix, q, p);                          \
-        return (T)((one & other) | ((one | other) & ~sign));                                                           \
+        return (T)MAJORITY(S, one, other, ((S){0} + ~sign));                                                           \
     }                                                                                                                  \
     INLINE T at_most_##T(T bound, T p) { return LESSER(T, S, suffix, bound, p); }                                      \
     INLINE T at_least_##T(T bound, T p) { return GREATER(T, S, suffix, bound, p); }
