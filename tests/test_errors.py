@@ -131,7 +131,7 @@ def test_text_stays_text():
 
 def test_forced_schedule_that_declines():
     with pytest.raises(capi.Error, match="pipeline schedule declines this program: a reduction"):
-        simulate("field u: f32[x]\nstep: u /= sum(u)", "cpu", shape=[9], schedule="pipeline")
+        simulate("field u: f32[x]\nfield v: f32[x]\nstep: u += 1; v = u/sum(u)", "cpu", shape=[9], schedule="pipeline")
     with pytest.raises(capi.Error, match="tiles schedule declines this program: it runs only on a GPU"):
         simulate("field u: f32[x]\nstep: u += 1", "cpu", shape=[9], schedule="tiles")
 

@@ -37,12 +37,13 @@ static void emit_blocked_start(struct control *c, const struct pass *pass) {
 }
 
 static void emit_route(struct control *c, const struct route *route) {
-    if (route->passes.count && route->passes.at[0]->blocking) {
+    if (route->takes_many_steps) {
         emit_blocked_start(c, route->passes.at[0]);
     } else {
         emit_record_rows(c->e, route, "", &c->out);
         EACH(pass, route->passes) {
             emit_latches(c->e, route, &(*pass)->latches, (*pass)->first_word, "", &c->out);
+            if ((*pass)->blocking) text_line(&c->out, "s[STATE_DEPTH].as_i32 = 1;");
             emit_pass_start(c, *pass);
         }
         emit_scalar_work(c->e, route, route->end_word, &c->out);

@@ -15,11 +15,12 @@ static const struct {
 };
 
 // Why the whole grid must agree within the route, or NULL.
-static const char *find_wait(struct plan *plan, const struct route *route) {
-    struct walk walk = {.arena = &plan->arena, .is_leaf = is_same_all_run};
+static const char *find_wait(struct plan *plan, const struct route *route, bool is_stage) {
+    struct walk walk = {.arena = &plan->arena, .is_leaf = is_stage ? is_known_before_levels : is_same_all_run};
     route_walk(route, &walk);
     EACH(item, walk.order) {
         const struct node *node = *item;
+        if (walk_stops_at(&walk, node)) continue;
         if (node->op == OP_REDUCE && !can_fold_in_chain(plan, node))
             return "a reduction makes the whole grid wait in every step";
         if (reads_written_position(route->segment, node))
@@ -75,21 +76,23 @@ static bool has_only_bytes(const struct chain *chain) {
     return true;
 }
 
-const char *build_route_chain(struct plan *plan, const struct route *route, int twins, struct chain **out) {
-    if (!(*out = NEW(&plan->arena, struct chain, 1))) return "memory ran out";
+const char *build_route_chain(struct problem *problem, const struct route *route, int twins) {
+    struct plan *plan = problem->plan;
+    if (!(problem->chain = NEW(&plan->arena, struct chain, 1))) return "memory ran out";
     // A chain that is too large must not use up the plan's own graph, which the plain schedule then needs.
     struct graph graph = {.arena = &plan->arena, .parent = &plan->graph, .limit = MOST_OPERATIONS};
-    const char *obstacle = chain_build(&(struct chain_request){&graph, plan->module, route->segment, &route->events,
-                                                               plan->sizes, plan->target.family == FAMILY_CPU, twins},
-                                       *out);
-    EACH(level, (*out)->levels) level->may_be_redone = !obstacle && may_be_redone(&plan->target, &level->body);
+    const char *obstacle =
+        chain_build(&(struct chain_request){&graph, plan->module, route->segment, &route->events, plan->sizes,
+                                            plan->target.family == FAMILY_CPU, twins, problem->is_stage},
+                    problem->chain);
+    EACH(level, problem->chain->levels) level->may_be_redone = !obstacle && may_be_redone(&plan->target, &level->body);
     return obstacle;
 }
 
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem) {
     bool on_cpu = plan->target.family == FAMILY_CPU;
-    const char *obstacle = find_wait(plan, route);
-    if (!obstacle) obstacle = build_route_chain(plan, route, 0, &problem.chain);
+    const char *obstacle = find_wait(plan, route, problem.is_stage);
+    if (!obstacle) obstacle = build_route_chain(&problem, route, 0);
     if (obstacle) return obstacle;
     const struct chain *chain = problem.chain;
     if (!chain->fields.count) return "it writes no field";
@@ -97,9 +100,11 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
     int latches = find_latches(plan, chain).count;
     EACH(event, route->events) latches += event->slices != NULL;
     problem.most_depth = latches ? min_int(MOST_LATCHED_DEPTH, max_int(MOST_LATCHED_WORDS / latches, 1)) : INT16_MAX;
+    if (problem.is_stage) problem.most_depth = 1;
 
     enum schedule forced = problem.forced.schedule;
-    struct blocking best = {.seconds = forced ? INFINITY : seconds_per_step(&problem, plain_seconds(&problem), 1)};
+    struct blocking best = {
+        .seconds = forced || problem.is_stage ? INFINITY : seconds_per_step(&problem, plain_seconds(&problem), 1)};
     obstacle = forced ? on_cpu ? "it runs only on a GPU back end" : "it runs only on the CPU"
                       : "the plain schedule is faster at this size and step count";
     for (int i = 0; i < COUNT_OF(schedules); i++) {
@@ -108,7 +113,7 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
              twins += twins + 1) {
             struct problem packed = problem;
             struct blocking found = {0};
-            if (twins && build_route_chain(plan, route, twins, &packed.chain)) continue;
+            if (twins && build_route_chain(&packed, route, twins)) continue;
             const char *declined = schedules[i].choose(&packed, &found);
             if (declined && forced) obstacle = declined;
             if (!declined && (forced || found.seconds < best.seconds)) best = found;

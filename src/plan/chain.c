@@ -55,7 +55,8 @@ static int assign_levels(struct builder *b) {
     for (int i = 0; i < count; i++) {
         const struct node *node = b->walk.order.at[i];
         b->levels[i] = INT_MAX;
-        if (is_grid_reduction(node)) earliest[i] = earliest[walk_place(&b->walk, map_pointer(&b->reduced, node))] + 1;
+        if (map_has(&b->reduced, node))
+            earliest[i] = earliest[walk_place(&b->walk, map_pointer(&b->reduced, node))] + 1;
         if (walk_stops_at(&b->walk, node)) continue;
         EACH_ARG(arg, node) earliest[i] = max_int(earliest[i], earliest[walk_place(&b->walk, *arg)]);
         if (!is_cellwise(node)) continue;
@@ -193,7 +194,8 @@ static outlet_list find_outlets(const struct chain_request *request) {
     EACH(assignment, request->segment->assignments) walk_add(&walk, assignment->value);
     EACH(event, *request->events) walk_add(&walk, event->value);
     EACH(node, walk.order) {
-        if (is_grid_reduction(*node)) PUSH(arena, outlets, (struct outlet){{*node, NULL}, (*node)->args[0]});
+        if (is_grid_reduction(*node) && !request->is_given_reductions)
+            PUSH(arena, outlets, (struct outlet){{*node, NULL}, (*node)->args[0]});
     }
     EACH(event, *request->events) {
         if (event->slices) PUSH(arena, outlets, (struct outlet){{NULL, event}, event->value});
@@ -218,7 +220,7 @@ static void mark_thin_region(struct builder *b, const struct slice *slices) {
     b->chain->edge_work += RECORD_WORK;
 }
 
-static bool is_known_before_levels(const struct node *node, const void *context) {
+bool is_known_before_levels(const struct node *node, const void *context) {
     return is_same_all_run(node, context) || is_grid_reduction(node);
 }
 

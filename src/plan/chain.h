@@ -81,12 +81,14 @@ struct chain_request {
     const int64_t *sizes;
     bool is_in_memory; // Each written field then needs a value of its own, even for `before = u`, and levels are dear.
     int twins;
+    bool is_given_reductions; // Other passes do those of the whole grid.
 };
 
 static inline bool is_fold(const struct node *node) { return node->op == OP_REDUCE && is_cellwise(node); }
 // The argument of a reduction along axes is stored like a field, but has no rules.
 static inline bool has_rules(const struct node *node) { return is_field_value(node) && node->index >= 0; }
 
+bool is_known_before_levels(const struct node *node, const void *context); // For `is_leaf`.
 // Returns why the step is no chain, or NULL. Its folds must run along the last axis alone.
 const char *chain_build(const struct chain_request *request, struct chain *chain);
 

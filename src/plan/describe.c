@@ -33,7 +33,8 @@ static void describe_pass(const struct plan *plan, const struct pass *pass, stru
                                         [PASS_ALONG] = "along axes",
                                         [PASS_PROBE] = "over single cells",
                                         [PASS_BLOCKED] = "blocked in time"};
-    text_format(out, "    pass %d, %s", pass->number, kinds[pass->kind]);
+    bool is_stage = pass->blocking && !pass->route->takes_many_steps && !plan_is_resident(plan);
+    text_format(out, "    pass %d, %s", pass->number, is_stage ? "through the step's stages" : kinds[pass->kind]);
     EACH(input, pass->inputs)
         text_format(out, "%s%s", input == pass->inputs.at ? "; reads " : ", ", name_of(plan, input->node));
     EACH(output, pass->outputs) {
@@ -52,7 +53,8 @@ void plan_describe(const struct plan *plan, struct text *out) {
     int64_t scratch = 0;
     EACH(slot, plan->slots) scratch += slot->callers ? 0 : plan_slot_bytes(plan, slot);
     text_line(out, ", with %lld bytes of second copies and temporaries", (long long)scratch);
-    if (!plan->main && plan->obstacle) text_line(out, "not blocked in time: %s", plan->obstacle);
+    if (plan_shape(plan).depth == 1 && !plan_is_resident(plan) && plan->obstacle)
+        text_line(out, "not blocked in time: %s", plan->obstacle);
     if (plan->copy_in)
         text_line(out, "on copies of the fields whose rows are %lld cells apart", (long long)plan->pitch);
     if (plan->opening) {

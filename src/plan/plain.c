@@ -20,10 +20,22 @@ struct builder {
     struct walk walk;
     struct facts *facts;
     LIST(struct output) *outputs; // By time.
+    struct pass *stage;
+    int stage_time;
 };
 
 static struct facts *facts_of(const struct builder *b, const struct node *node) {
     return &b->facts[walk_place(&b->walk, node)];
+}
+
+static bool is_staged(const struct builder *b, const struct node *node) {
+    for (int i = 0; b->stage && node->op == OP_VERSION && i < b->stage->outputs.count; i++)
+        if (b->stage->outputs.at[i].node == node) return true;
+    return false;
+}
+
+static bool is_given(const struct node *node, const void *builder) {
+    return is_setting(node) || is_staged(builder, node);
 }
 
 static int even_from(int time) { return time + time % 2; }
@@ -77,6 +89,11 @@ static void make_at(struct facts *facts, int time) {
 static void time_node(const struct builder *b, const struct node *node, struct facts *facts) {
     facts->time = -1;
     if (is_setting(node) || node->op == OP_LOAD) return;
+    if (is_staged(b, node)) {
+        facts->wanted = true;
+        make_at(facts, b->stage_time);
+        return;
+    }
     facts->work = is_cellwise(node) ? node_work(node) + (node->op == OP_SHIFT) : 0;
     EACH_ARG(arg, node) {
         const struct facts *below = facts_of(b, *arg);
@@ -164,6 +181,7 @@ static void fill_cell_pass(const struct builder *b, struct pass *pass, int time)
 static void add_passes(const struct builder *b, int time) {
     struct plan *plan = b->plan;
     struct pass *cells = NULL, *probes = NULL;
+    if (b->stage && time == b->stage_time) PUSH(&plan->arena, b->route->passes, b->stage);
     EACH(output, b->outputs[time]) {
         const struct node *node = output->node;
         struct pass *pass;
@@ -203,22 +221,27 @@ static void want_results(const struct builder *b) {
     }
 }
 
-void plan_plain_passes(struct plan *plan, struct route *route) {
+bool plan_plain_passes(struct plan *plan, struct route *route, struct pass *stage) {
     struct arena *arena = &plan->arena;
     struct builder *b = NEW(arena, struct builder, 1); // The passes' walks keep pointing at it.
-    if (!b) return;
-    *b = (struct builder){.plan = plan, .route = route, .walk = {.arena = arena, .is_leaf = is_same_all_run}};
+    if (!b) return false;
+    *b = (struct builder){
+        .plan = plan, .route = route, .stage = stage, .walk = {.arena = arena, .is_leaf = is_given, .context = b}};
     route_walk(route, &b->walk);
+    for (int i = 0; stage && i < stage->latches.count; i++) walk_add(&b->walk, stage->latches.at[i]);
     b->facts = NEW(arena, struct facts, b->walk.order.count);
-    if (!b->facts) return;
+    if (!b->facts) return false;
+    b->stage_time = 4 * b->walk.order.count + 1; // Later than anything that does not wait for it.
     trace_shifts(b);
     int last_time = 0;
     for (int i = 0; i < b->walk.order.count; i++) {
         time_node(b, b->walk.order.at[i], &b->facts[i]);
         last_time = max_int(last_time, even_from(b->facts[i].here));
     }
+    for (int i = 0; stage && i < stage->latches.count; i++)
+        if (facts_of(b, stage->latches.at[i])->here > b->stage_time) return false;
     b->outputs = arena_allocate(arena, sizeof *b->outputs * (size_t)(last_time + 1));
-    if (!b->outputs) return;
+    if (!b->outputs) return false;
     want_results(b);
 
     // Last to first, because a version is stored only if a later pass turns out to read it.
@@ -228,4 +251,5 @@ void plan_plain_passes(struct plan *plan, struct route *route) {
         route->passes.at[first] = route->passes.at[last];
         route->passes.at[last] = later;
     }
+    return true;
 }

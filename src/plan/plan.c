@@ -125,13 +125,36 @@ static void add_routes(struct planner *planner, const struct segment *segment) {
     weigh_routes(planner, routes);
 }
 
+static bool has_reduction(const struct route *route) {
+    EACH(pass, route->passes) {
+        EACH(output, (*pass)->outputs) {
+            if (output->kind == OUTPUT_REDUCE) return true;
+        }
+    }
+    return false;
+}
+
+static void plan_one_step(const struct planner *planner, struct route *route) {
+    struct plan *plan = planner->plan;
+    struct shape forced = planner->request->forced;
+    plan_plain_passes(plan, route, NULL);
+    if (forced.schedule == SCHEDULE_PLAIN || plan->block == plan->module->init || route == plan->opening ||
+        graph_failed(&plan->graph))
+        return;
+    // A forced schedule is for a loop's usual steps, and must not hide that it declines them for another reason.
+    if (plan->main) forced = (struct shape){0};
+    if (forced.schedule && (route != plan->segments[route->segment->number - 1].quiet || !has_reduction(route))) return;
+    const struct blocking *stage = stage_route(route, (struct problem){plan, planner->evaluator, .forced = forced});
+    if (!plan->main) plan->main = stage;
+}
+
 static void plan_passes(struct planner *planner) {
     struct plan *plan = planner->plan;
     EACH(route, plan->routes) {
         const struct segment_plan *routes = &plan->segments[(*route)->segment->number - 1];
         if (graph_failed(&plan->graph)) return;
-        if (*route != routes->quiet || !try_blocking(planner, (*route)->segment, routes))
-            plan_plain_passes(plan, *route);
+        (*route)->takes_many_steps = *route == routes->quiet && try_blocking(planner, (*route)->segment, routes);
+        if (!(*route)->takes_many_steps) plan_one_step(planner, *route);
         if (!graph_failed(&plan->graph)) assign_slots(plan, *route);
     }
 }

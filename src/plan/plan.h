@@ -116,7 +116,7 @@ enum pass_kind {
     PASS_PADDED,   // Likewise, with a margin: temporaries that are too dear to work out again for each shift.
     PASS_ALONG,    // One reduction along some axes.
     PASS_PROBE,    // No work: the control code has read cells, and nothing may overwrite them until all blocks have.
-    PASS_BLOCKED,  // Several steps.
+    PASS_BLOCKED,  // Several steps, or the stages of one.
     PASS_COPY_IN,  // To aligned rows,
     PASS_COPY_OUT, // back from them,
     PASS_GHOSTS    // and into the gaps between them.
@@ -149,14 +149,17 @@ struct pass {
 
 static inline bool pass_copies(const struct pass *pass) { return pass->kind >= PASS_COPY_IN; }
 
+typedef LIST(struct pass *) pass_list;
+
 // One way to run a segment.
 struct route {
     const struct segment *segment;
     event_list events;
     double runs;     // In a step, on average.
     int64_t stretch; // Runs in a row.
-    LIST(struct pass *) passes;
-    struct map slots; // Where each stored node is.
+    pass_list passes;
+    bool takes_many_steps; // In its one pass.
+    struct map slots;      // Where each stored node is.
     struct map words; // Where each latched or reduced node is, and each recorded region's row, or -1 if it is not due.
     int end_word;
     LIST(struct move) moves; // Puts each variable's buffer back in its slot.
@@ -206,7 +209,7 @@ struct plan {
     LIST(struct route *) routes;
     struct route *opening;           // Stores the invariants before the first step. It may be NULL,
     struct pass *copy_in, *copy_out; // and so may these, which come before and after all else.
-    LIST(struct pass *) passes;
+    pass_list passes;
     LIST(struct slot) slots;
     int *variable_places; // An array's slot, or a scalar's state word.
     int short_axes;       // Those that a read may have to be folded into more than once, as bits.

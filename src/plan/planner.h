@@ -64,7 +64,8 @@ void sort_events(struct plan *plan, const struct segment *segment, event_list *q
 
 /* plain.c */
 
-void plan_plain_passes(struct plan *plan, struct route *route);
+// If `stage` is given, that pass writes the fields. False if it needs a reduction of one of them.
+bool plan_plain_passes(struct plan *plan, struct route *route, struct pass *stage);
 
 /* inline_shifts.c */
 
@@ -98,13 +99,13 @@ struct problem {
     int most_depth;
     int64_t steps;     // In a row, between events.
     bool is_whole_run; // Those steps are all that there are.
+    bool is_stage;     // It is for one step's fields alone; see staging.c.
     int threads;       // The GPU block's size, if other passes fix it; else 0.
     int spill_retries;
     bool keeps_exchanges; // The search needs only their cost.
 };
 
-const char *build_route_chain(struct plan *plan, const struct route *route, int twins,
-                              struct chain **out); // Returns why not.
+const char *build_route_chain(struct problem *problem, const struct route *route, int twins); // Returns why not.
 // Adds a blocked pass to the route, or returns why not.
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem);
 
@@ -116,6 +117,9 @@ const char *choose_stream(const struct problem *problem, struct blocking *best);
 const char *choose_wavefront(const struct problem *problem, struct blocking *best);
 const char *choose_pipeline(const struct problem *problem, struct blocking *best);
 const char *choose_pointwise(const struct problem *problem, struct blocking *best);
+
+// Replaces the route's plain passes if that pays, or a schedule is forced. NULL if it did not.
+const struct blocking *stage_route(struct route *route, struct problem problem);
 
 // Gives every route of the plan its pass, or returns why not.
 const char *plan_resident(struct problem problem);
@@ -162,6 +166,9 @@ void tile_by_count(const struct problem *problem, struct blocking *blocking, int
 double tiled_cells(const struct blocking *blocking);
 // Bytes that one pass reads and writes.
 double traffic_bytes(const struct problem *problem, const struct blocking *blocking);
+static inline bool is_cached(const struct plan *plan) {
+    return plan->footprint < 0.6 * (double)plan->target.cache_bytes;
+}
 double memory_seconds(const struct plan *plan, double bytes); // For traffic to the fields.
 double seconds_per_step(const struct problem *problem, double pass_seconds, int depth);
 // Keeps the candidate if it is faster, given the time of one pass.

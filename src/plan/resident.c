@@ -34,9 +34,10 @@ static double busyness(const struct pass *pass) { return pass->route->runs * (pa
 static const char *add_route(struct residence *r, struct route *route) {
     static const int here[AXES];
     struct plan *plan = r->problem.plan;
-    struct chain *chain;
+    struct problem problem = r->problem;
     const char *obstacle = find_obstacle(plan, route);
-    if (!obstacle) obstacle = build_route_chain(plan, route, 0, &chain);
+    if (!obstacle) obstacle = build_route_chain(&problem, route, 0);
+    struct chain *chain = problem.chain;
     if (obstacle || (!chain->fields.count && !chain->levels.count)) return obstacle;
     if (r->pass_count == MOST_ROUTES) return "it has too many loops";
     struct pass *pass = r->passes[r->pass_count++] = add_pass(plan, route, PASS_BLOCKED);

@@ -148,8 +148,7 @@ void assign_record_rows(struct plan *plan, struct route *route, int steps) {
 }
 
 void assign_slots(struct plan *plan, struct route *route) {
-    const struct blocking *blocking = route->passes.count ? route->passes.at[0]->blocking : NULL;
-    assign_record_rows(plan, route, blocking ? blocking->shape.depth : 1);
+    assign_record_rows(plan, route, route->takes_many_steps ? route->passes.at[0]->blocking->shape.depth : 1);
     struct allocator allocator = {.plan = plan, .route = route};
     find_lifetimes(&allocator);
     for (int pass = 0; pass < route->passes.count && !plan->arena.failed; pass++)

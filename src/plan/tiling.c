@@ -103,8 +103,7 @@ double traffic_bytes(const struct problem *problem, const struct blocking *block
 }
 
 double memory_seconds(const struct plan *plan, double bytes) {
-    bool is_cached = plan->footprint < 0.6 * (double)plan->target.cache_bytes;
-    return bytes / plan->target.bytes_per_second / (is_cached ? plan->target.family == FAMILY_CPU ? 3 : 1.6 : 1);
+    return bytes / plan->target.bytes_per_second / (is_cached(plan) ? plan->target.family == FAMILY_CPU ? 3 : 1.6 : 1);
 }
 
 // After an odd number of passes, fields that cannot be updated in place are copied back to the caller's arrays.
