@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { DEEPEST = 1024, MOST_VECTORS = 8, MOST_WORK_IN_FLIGHT = 256, MOST_TASKS = 1024 };
+#define STARTING_STEPS 1.5 // What the first and last step lose, with nothing to overlap.
 #define TASK_SECONDS (4 * WAKING_SECONDS)
 
 static const char *find_obstacle(const struct chain *chain) {
@@ -38,9 +39,8 @@ const char *choose_pointwise(const struct problem *problem, struct blocking *bes
 
     int64_t rows = plan->cells / plan->sizes[AXIS_X], runs = rows * ceil_div(plan->sizes[AXIS_X], plan->run);
     int64_t ragged_runs = plan->sizes[AXIS_X] % plan->run ? rows : 0;
-    double cycles = (double)runs * (0.35 * (double)min_i64(depth, problem->steps) * (chain->work + 1) + 6 +
-                                    2 * chain->fields.count) +
-                    40.0 * (double)ragged_runs * chain->fields.count;
+    double steps = (double)min_i64(depth, problem->steps) + STARTING_STEPS, fields = chain->fields.count;
+    double cycles = (double)runs * (0.35 * steps * chain->work + 6 + 2 * fields) + 40 * (double)ragged_runs * fields;
     double compute = cycles / plan->target.hertz;
     // Many tasks, since cells that come to rest make some much shorter than others.
     int64_t tasks = (int64_t)fmax(fmin(compute / TASK_SECONDS, MOST_TASKS), 1);
