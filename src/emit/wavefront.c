@@ -19,8 +19,8 @@ static void emit_ring(const struct wavefront *w, int value) {
     text_format(&w->e->out, "static const int ring%d_%d[%d][%d] = {", w->pass->number, value, ring->copies, count);
     for (int i = 0; i < ring->copies * count; i++) {
         int64_t slab = i / count * ring->rows + i % count % ring->rows;
-        text_format(&w->e->out, "%lld,",
-                    (long long)(ring->offset + (slab * ring->pitch * ring->slab_rows + first_cell) * bytes));
+        text_format(&w->e->out, "%s,",
+                    number_text(w->e, ring->offset + (slab * ring->pitch * ring->slab_rows + first_cell) * bytes));
     }
     text_line(&w->e->out, "};");
 }

@@ -10,8 +10,8 @@ static const struct {
     const char *(*choose)(const struct problem *problem, struct blocking *best);
 } schedules[] = {
     {SCHEDULE_TILES, false, 0, choose_tiles},        {SCHEDULE_STREAM, false, 1, choose_stream},
-    {SCHEDULE_WAVEFRONT, true, 3, choose_wavefront}, {SCHEDULE_PIPELINE, true, 0, choose_pipeline},
-    {SCHEDULE_POINTWISE, true, 0, choose_pointwise},
+    {SCHEDULE_POINTWISE, true, 0, choose_pointwise}, {SCHEDULE_WAVEFRONT, true, 3, choose_wavefront},
+    {SCHEDULE_PIPELINE, true, 0, choose_pipeline},
 };
 
 // Why the whole grid must agree within the route, or NULL.
@@ -107,7 +107,8 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
         .seconds = forced || problem.is_stage ? INFINITY : seconds_per_step(&problem, plain_seconds(&problem), 1)};
     obstacle = forced ? on_cpu ? "it runs only on a GPU back end" : "it runs only on the CPU"
                       : "the plain schedule is faster at this size and step count";
-    for (int i = 0; i < COUNT_OF(schedules); i++) {
+    bool is_settled = false; // Cells that read no others gain nothing from transposed rows.
+    for (int i = 0; i < COUNT_OF(schedules) && !is_settled; i++) {
         if (schedules[i].on_cpu != on_cpu || (forced && schedules[i].schedule != forced)) continue;
         for (int twins = 0; twins <= (has_only_bytes(problem.chain) ? schedules[i].most_twins : 0);
              twins += twins + 1) {
@@ -115,6 +116,7 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
             struct blocking found = {0};
             if (twins && build_route_chain(&packed, route, twins)) continue;
             const char *declined = schedules[i].choose(&packed, &found);
+            is_settled |= !declined && schedules[i].schedule == SCHEDULE_POINTWISE;
             if (declined && forced) obstacle = declined;
             if (!declined && (forced || found.seconds < best.seconds)) best = found;
         }

@@ -14,7 +14,7 @@ from ._options import Options, Report, packed
 from ._programs import Program
 from ._progress import Progress, reporting
 from ._results import copy_like
-from ._types import DTYPES, HostArray, Shape, as_number
+from ._types import DTYPES, HostArray, Shape, as_count, as_number
 
 
 class Record(NamedTuple):
@@ -71,9 +71,7 @@ class Simulation(_core.Handle):
 
         `progress` is whether to show a bar, or a function that is given the steps done about every 50 ms.
         """
-        if steps != int(steps):
-            raise ValueError(f"{steps} is not a whole number of steps")
-        steps = int(steps)
+        steps = as_count(steps)
         with self._lock, self._loans, reporting(progress, steps) as report_steps:
             self._loans.await_owners()
             return Report(*_core.run_simulation(self, steps, report_steps))

@@ -29,6 +29,12 @@ def as_shape(shape: Shape) -> tuple[int, ...]:
     return tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
 
 
+def as_count(steps: int | float) -> int:
+    if steps != int(steps):
+        raise ValueError(f"{steps} is not a whole number of steps")
+    return int(steps)
+
+
 def as_number(value: object) -> int | float | None:
     """None if it is no number."""
     if isinstance(value, int | np.integer | np.bool_):

@@ -17,7 +17,7 @@ from ._programs import Program
 from ._progress import Progress, reporting
 from ._signals import deferred_signals
 from ._transport import Transport
-from ._types import DTYPES, DType, HostArray, Shape, as_number, as_shape
+from ._types import DTYPES, DType, HostArray, Shape, as_count, as_number, as_shape
 
 __all__ = ["Division", "Simulation", "Traffic"]
 
@@ -117,7 +117,8 @@ class Simulation(_simulations.Simulation):
                 options = options._replace(real=data.dtype)
         return packed(options, shape)
 
-    def run(self, steps: int, progress: Progress = None) -> Report:
+    def run(self, steps: int | float, progress: Progress = None) -> Report:
+        steps = as_count(steps)
         # A signal handler that raised inside the transport would leave the other ranks waiting.
         with self._transport.together(), deferred_signals() as handle_signals, reporting(progress, steps) as report:
 
