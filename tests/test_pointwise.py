@@ -68,6 +68,12 @@ def test_ensembles_get_it_by_default():
     assert program.explain("cpu", 400, shape=[100000])["schedule"] == "pointwise"
 
 
+def test_a_pass_over_a_large_grid_stays_short():
+    program = capi.Program("field u: f32[y, x]\nstep: u = sin(u) + 0.7")
+    small, large = (program.explain("cpu", 5000, shape=[size, size], threads=2)["depth"] for size in (100, 8192))
+    assert small == 1024 and 4 <= large <= 32
+
+
 @pytest.mark.parametrize(
     ("step", "reason"),
     [("u += u[1]", "a cell reads other cells"), ("u += 1\n    record r = u[:3]", "it records cells")],

@@ -67,6 +67,9 @@ REFUSED = {
     ",2,3\n4,5,6\n": "t.csv:1: column 1 is empty",
     "y/x,0.1,0.2\n0.5,1,2\n": "t.csv:1: the first cell is no number",
     "1,2\n#####,5\n": "t.csv:2: `#####` in column 1",
+    '1,2\n"####", nan\n': "t.csv:2: `####` in column 1",
+    "1 2\n#### 5\n": "t.csv:2: `####` in column 1",
+    "v\n  ####\n1\n2\n": "t.csv:2: this line may be a comment, or a number",
     "1.5\n########\n2.5\n": "t.csv:2: this line may be a comment, or a number",
     "1.5\n2\n3\n###\n": "t.csv:4: this line may be a comment, or a number",
     "1\t\t3\n4\t5\t6\n": "t.csv:1: column 2 is empty",
@@ -96,6 +99,11 @@ REFUSED = {
 @pytest.mark.parametrize("text", REFUSED)
 def test_doubt_is_refused_with_its_line(read, text):
     assert REFUSED[text] in read(text, status=2)
+
+
+def test_a_banner_of_hashes_is_a_comment(read):
+    assert read("####\n# rates\n####\n1\n## more\n2\n", field="real[x]").tolist() == [1, 2]
+    assert read("1,2\n####,\n####\n3,4\n").tolist() == [[1, 2], [3, 4]]
 
 
 def test_the_decimal_mark_can_be_given(read):

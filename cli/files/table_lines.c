@@ -31,19 +31,25 @@ exit_status next_line(struct lines *lines, char **line) {
     *end = '\0';
     lines->number++;
     if (end == *line) lines->empty_number = lines->number;
-    if (end - *line >= 2 && *line + strspn(*line, "#") == end) lines->hashes_number = lines->number;
+    if (strstr(*line, "##") && *line + strspn(*line, "# \t\"") == end) lines->hashes_number = lines->number;
     return EXIT_OK;
+}
+
+// Hashes that fill a cell, and then more cells.
+static bool starts_with_hidden_number(const char *text) {
+    size_t hashes = strspn(text, "#");
+    const char *rest = text + hashes + (text[hashes] == '"');
+    if (hashes < 2 || !*rest || is_empty_row(rest)) return false;
+    if (*rest == ' ') return hashes > 2 && strpbrk(rest, "0123456789") && !rest[strspn(rest, " #0123456789+-.eE")];
+    return strchr(",;|\t", *rest);
 }
 
 // A spreadsheet puts these where a formula failed or a number did not fit. Taking one for a comment would drop its row.
 static bool is_failed_formula(const char *text) {
     size_t length = strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
     char next = text[1 + length];
-    const char *after = text + strspn(text, "#");
-    bool is_too_wide =
-        after - text >= 2 && *after && strchr(",;|\t", *after) && after[1] && strchr("#+-.0123456789", after[1]);
-    return is_too_wide || (length >= 3 && (next == '!' || next == '?')) || starts_with(text, "#N/A") ||
-           (starts_with(text, "#NV") && !isalpha((unsigned char)text[3]));
+    return starts_with_hidden_number(text) || (length >= 3 && (next == '!' || next == '?')) ||
+           starts_with(text, "#N/A") || (starts_with(text, "#NV") && !isalpha((unsigned char)text[3]));
 }
 
 char *take_comment(char *line) {

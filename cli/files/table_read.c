@@ -96,7 +96,7 @@ static exit_status check_label(const struct reader *r) {
 
 static exit_status check_gap(const struct reader *r, long line) {
     long hashes = r->lines->hashes_number;
-    if (r->layout.width > 1 || !r->rows || hashes < r->line || hashes > line) return EXIT_OK;
+    if (r->layout.width > 1 || !r->line || hashes < r->line || hashes > line) return EXIT_OK;
     return REFUSE("%s:%ld: this line may be a comment, or a number that its column was too narrow for; delete it, or "
                   "export the number",
                   r->source->path, hashes);
@@ -147,6 +147,8 @@ static exit_status set_shape(const struct reader *r) {
 
 static exit_status read_rows(struct reader *r, struct lines *lines, struct head *head) {
     TRY(find_layout(lines, r->wish, head, &r->layout));
+    for (int i = 0; i < r->layout.first_row; i++)
+        if (!head->at[i].is_comment) r->line = head->at[i].number;
     for (int i = r->layout.first_row; i < head->count; i++)
         if (!head->at[i].is_comment) TRY(read_row(r, head->at[i].text, head->at[i].number, head->at[i].follows_empty));
     for (char *line;;) {

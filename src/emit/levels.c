@@ -1,6 +1,8 @@
 // What all blocked schedules share: a function for each level of the chain, and the test for interior cells.
 #include "emit/emitter.h"
 
+enum { MOST_LOOK_UPS = 16 }; // Each repeats the code of its index.
+
 node_list row_look_ups(struct emitter *e, const struct pass *pass, const struct level *level) {
     node_list found = {0};
     struct map needs_cells = {0};
@@ -10,7 +12,7 @@ node_list row_look_ups(struct emitter *e, const struct pass *pass, const struct 
         bool is_leaf = walk_stops_at(&level->body, node), needs = is_cellwise(node) && (is_leaf || node->vectorised);
         EACH_ARG(arg, node) needs |= !is_leaf && is_neighbourly(node, arg) && map_has(&needs_cells, *arg);
         if (needs) map_set_number(e->arena, &needs_cells, node, 0);
-        if (!needs && !is_leaf && node->op == OP_ELEMENT) PUSH(e->arena, found, node);
+        if (!needs && !is_leaf && node->op == OP_ELEMENT && found.count < MOST_LOOK_UPS) PUSH(e->arena, found, node);
     }
     return found;
 }

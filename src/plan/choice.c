@@ -47,7 +47,8 @@ static bool is_shaped(const struct shape *shape) {
 
 // What reading a stored invariant costs, in instructions. 0 where the compiler keeps invariants in registers.
 static int work_per_byte(const struct plan *plan) {
-    bool waits_for_memory = !plan->main && plan->footprint > (double)plan->target.cache_bytes;
+    bool takes_single_steps = plan->target.family == FAMILY_CPU ? plan_shape(plan).depth == 1 : !plan->main;
+    bool waits_for_memory = takes_single_steps && plan->footprint > (double)plan->target.cache_bytes;
     enum schedule schedule = plan_shape(plan).schedule;
     if (schedule == SCHEDULE_TILES || schedule == SCHEDULE_POINTWISE) return 0;
     if (plan->target.family == FAMILY_CPU) return waits_for_memory ? 5 : 1;

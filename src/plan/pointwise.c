@@ -8,6 +8,9 @@
 
 enum { DEEPEST = 1024, MOST_VECTORS = 8, MOST_WORK_IN_FLIGHT = 256, MOST_TASKS = 1024 };
 #define STARTING_STEPS 1.5 // What the first and last step lose, with nothing to overlap.
+// A run can be cancelled only between passes, so they are kept short once their instructions hide the traffic.
+#define LONGEST_PASS_SECONDS 0.05
+enum { DEEP_ENOUGH = 512 };
 #define TASK_SECONDS (4 * WAKING_SECONDS)
 
 static const char *find_obstacle(const struct chain *chain) {
@@ -32,15 +35,18 @@ const char *choose_pointwise(const struct problem *problem, struct blocking *bes
     const struct chain *chain = problem->chain;
     const char *obstacle = find_obstacle(chain);
     if (obstacle) return obstacle;
-    struct choices depths = depth_choices(problem, DEEPEST);
+    int64_t rows = plan->cells / plan->sizes[AXIS_X], runs = rows * ceil_div(plan->sizes[AXIS_X], plan->run);
+    double step_cycles = 0.35 * (double)runs * max_int(chain->work, 1);
+    double timely = LONGEST_PASS_SECONDS * plan->target.hertz * plan->target.processors / step_cycles;
+    struct choices depths =
+        depth_choices(problem, (int)fmin(fmax(timely, (double)DEEP_ENOUGH / max_int(chain->work, 1) + 1), DEEPEST));
     int depth = depths.at[depths.count - 1];
     struct blocking candidate = {.shape = {SCHEDULE_POINTWISE, depth, {1, 1, vectors_together(problem)}, {1, 1, 1}},
                                  .chain = problem->chain};
 
-    int64_t rows = plan->cells / plan->sizes[AXIS_X], runs = rows * ceil_div(plan->sizes[AXIS_X], plan->run);
     int64_t ragged_runs = plan->sizes[AXIS_X] % plan->run ? rows : 0;
     double steps = (double)min_i64(depth, problem->steps) + STARTING_STEPS, fields = chain->fields.count;
-    double cycles = (double)runs * (0.35 * steps * chain->work + 6 + 2 * fields) + 40 * (double)ragged_runs * fields;
+    double cycles = steps * step_cycles + (double)runs * (6 + 2 * fields) + 40 * (double)ragged_runs * fields;
     double compute = cycles / plan->target.hertz;
     // Many tasks, since cells that come to rest make some much shorter than others.
     int64_t tasks = (int64_t)fmax(fmin(compute / TASK_SECONDS, MOST_TASKS), 1);
