@@ -229,6 +229,21 @@ def test_reductions_along_axes(device, shape):
     assert_same_bits(results["u"], u - u.min(0) - u[:, :, :1])
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_reduction_from_before_a_repeat_also_repeats_outside_the_grid(compiled_device, axis):
+    before, after = ("[0, -1]", "[0, 2]") if axis else ("[-1, 0]", "[2, 0]")
+    source = f"""
+        field u: f32[y, x] edge
+        step:
+            let top = f32(max(u, {"yx"[axis]}))
+            repeat 3: u = (top + 0*u){before} + (top + 0*u){after} - u
+    """
+    u = np.random.default_rng(0).integers(1, 999, (21, 50)).astype(np.float32)
+    for schedule in ["plain", *blocked_schedules(compiled_device, 2)]:
+        got = simulate(source, compiled_device, 1, {"u": u}, schedule=schedule)["u"]
+        assert_same_bits(got, 2 * u.max(axis, keepdims=True) - u, schedule)
+
+
 def test_sums_do_not_depend_on_threads_or_run_length(fast_device):
     source = "field u: f32[y, x] periodic\nstep:\n  u = 0.5*(u[1, 0] + u[0, 1])\n  record total = sum(u**3) every 8"
     inputs = {"u": np.random.default_rng(0).normal(size=(301, 517)).astype(np.float32) * 1000}

@@ -33,8 +33,11 @@ static int add_holder(struct lowering *l, const struct node *node) {
         .kind = is_cellwise(node) ? GSTEP_FIELD : GSTEP_SCALAR, .type = node->type, .rank = module->rank};
     for (int axis = 0; axis < AXES; axis++) {
         holder.extents[axis] = module->extents.at[axis] ? axis : -1;
-        holder.sides[axis][LOW].rule = holder.sides[axis][HIGH].rule =
-            module->periodic[axis] ? RULE_PERIODIC : RULE_NONE;
+        // A reduction repeats along the reduced axes, outside the grid too.
+        bool repeats = node->op == OP_REDUCE && module->extents.at[axis] && node->reduced >> axis & 1;
+        holder.sides[axis][LOW].rule = holder.sides[axis][HIGH].rule = module->periodic[axis] ? RULE_PERIODIC
+                                                                       : repeats              ? RULE_EDGE
+                                                                                              : RULE_NONE;
     }
     if (is_field_value(node)) holder = *variable_of(module, node);
     holder.name = "a temporary";
