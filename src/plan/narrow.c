@@ -10,7 +10,7 @@ struct range {
 
 struct facts {
     struct range range;
-    const struct node *narrow; // The same value as an i32, if it is an i64 that can be had so.
+    const struct node *narrow;  // The same value as an i32, if it is an i64 that can be had so.
     const struct node *rounded; // An f64 as an f32, if it can be had with no f64 in any lane.
 };
 
