@@ -65,7 +65,7 @@ REFUSED = {
     "a,b,c\n1,,3\n4,5,6\n": "t.csv:2: column 2 is empty",
     "a,b,c\n1,2,\n4,5,\n": "t.csv:2: column 3 is empty",
     ",2,3\n4,5,6\n": "t.csv:1: column 1 is empty",
-    "y/x,0.1,0.2\n0.5,1,2\n": "t.csv:1: the first cell is no number",
+    "y/x,0.1,0.2\n0.5,1,2\n": "hold coordinates, delete both",
     "1,2\n#####,5\n": "t.csv:2: `#####` in column 1",
     '1,2\n"####", nan\n': "t.csv:2: `####` in column 1",
     "1 2\n#### 5\n": "t.csv:2: `####` in column 1",

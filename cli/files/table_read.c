@@ -31,9 +31,8 @@ static exit_status refuse_cell(const struct reader *r, size_t column, const char
 
 static exit_status refuse_text(const struct reader *r, size_t column) {
     if (!r->rows && !column && r->wish->rank == 2 && r->cells.end > 1 && is_number(r->cells.at[1]))
-        return REFUSE("%s:%ld: the first cell is no number; correct it, or if this row and the first column hold "
-                      "coordinates, delete both",
-                      r->source->path, r->line);
+        return refuse_cell(r, column,
+                           "is not a number; correct it, or if this row and column hold coordinates, delete both");
     if (!r->cells.at[column].length)
         return REFUSE("%s:%ld: column %zu is empty; write a number there, or nan", r->source->path, r->line,
                       column + 1);
