@@ -31,7 +31,7 @@ exit_status next_line(struct lines *lines, char **line) {
     *end = '\0';
     lines->number++;
     if (end == *line) lines->empty_number = lines->number;
-    if (strstr(*line, "##") && *line + strspn(*line, "# \t\"") == end) lines->hashes_number = lines->number;
+    if (*line + strspn(*line, "# \t\"") == end && strstr(*line, "##")) lines->hashes_number = lines->number;
     return EXIT_OK;
 }
 
