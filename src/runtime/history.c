@@ -56,7 +56,7 @@ int64_t histories_limit(const gstep_simulation *simulation, int64_t last_step) {
 gstep_status history_reserve(struct history *history, int64_t rows) {
     if (history->count + rows <= history->capacity) return GSTEP_OK;
     size_t capacity = (size_t)max_i64(history->count + rows, history->capacity + history->capacity / 2);
-    char *values = realloc(history->values, capacity * history->row_bytes + 1);
+    char *values = os_resize(history->values, capacity * history->row_bytes + 1);
     if (values) history->values = values;
     int64_t *steps = values ? realloc(history->steps, capacity * sizeof *steps) : NULL;
     if (!steps)
@@ -92,7 +92,7 @@ void history_free(struct history *history) {
 static gstep_status copy_history(const struct history *history, gstep_type type, gstep_record *out) {
     size_t rows = (size_t)history->count;
     *out = (gstep_record){{type, history->row.rank + 1, {history->count}},
-                          malloc(rows * history->row_bytes + 1),
+                          os_resize(NULL, rows * history->row_bytes + 1),
                           malloc(rows * sizeof *out->steps + 1)};
     if (!out->values || !out->steps) {
         gstep_record_free(out);

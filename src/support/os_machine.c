@@ -19,7 +19,7 @@
 #include <cpuid.h>
 #endif
 
-enum { VECTOR_ALIGNMENT = 64, MAP_FROM_BYTES = 1 << 20, GUARD_BYTES = 64 << 10 };
+enum { VECTOR_ALIGNMENT = 64, HUGE_FROM_BYTES = 4 << 20, MAP_FROM_BYTES = 1 << 20, GUARD_BYTES = 64 << 10 };
 
 double os_seconds(void) {
     struct timespec now;
@@ -119,6 +119,14 @@ void *os_allocate_zeros(size_t bytes) {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return NULL;
     madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void *os_resize(void *memory, size_t bytes) {
+    memory = realloc(memory, bytes);
+    // Whole pages, so that the allocator's mapping stays in one piece.
+    size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    if (memory && bytes >= HUGE_FROM_BYTES) madvise((char *)memory - into_page, bytes + into_page, MADV_HUGEPAGE);
     return memory;
 }
 

@@ -148,6 +148,10 @@ def test_work_on_a_gpu_is_in_place_and_in_order(library, on_own_stream):
         assert_array_equal(download(unbound["v"]), expected + 2)
         with pytest.raises(gs.ArgumentError, match="dense"):
             double(x[::2])
+        add_one_slowly(x, stream)
+        mixed = gs.Operator("a*x + y", later=["a", "y"])
+        assert_array_equal(download(mixed(x, a=2, y=x, queue=gs.Queue("cuda"))), 3 * (expected + 2))
+        assert_array_equal(download(mixed(x, a=np.int64(2), y=START)), 2 * (expected + 2) + START)
 
 
 @pytest.mark.parametrize("name", ["cupy", "torch", "jax.numpy", "numba.cuda"])

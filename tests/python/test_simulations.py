@@ -41,6 +41,25 @@ def test_a_run_updates_the_callers_array(device):
     assert_array_equal(u, np.full(9, 8))
 
 
+def test_a_write_to_a_copy_is_refused():
+    simulation = gs.Simulation(gs.Program(DRIFT), shape=3, device="reference")
+    with pytest.raises(ValueError, match="read-only"):
+        simulation["u"][1] = 1
+    simulation["u"] = simulation["u"] + 1
+    assert simulation["u"].tolist() == [1, 1, 1]
+
+
+def test_a_large_record_outlives_its_simulation():
+    program = gs.Program("field u: i32[x]\nstep:\n    u += x\n    record all = u[:]")
+    simulation = gs.Simulation(program, shape=300_000, device="cpu")
+    for _ in range(3):
+        simulation.run(4)
+    steps, values = simulation.record("all")
+    del simulation
+    assert_array_equal(values, np.outer(np.arange(1, 13), np.arange(300_000)))
+    assert steps.tolist() == list(range(1, 13))
+
+
 def test_a_newcomers_slips():
     program = gs.Program("param a = 1.0\nfield u: real[x]\nstep: u += a")
     assert gs.Simulation(program, shape=3, device="reference").run(1e3).steps == 1000

@@ -124,6 +124,13 @@ FUNCTION(get_array) {
     return new_array(array);
 }
 
+static void free_record(PyObject *capsule) {
+    gstep_record *record = PyCapsule_GetPointer(capsule, NULL);
+    gstep_record_free(record);
+    PyMem_Free(record);
+}
+
+// Its layout, the addresses of its steps and values, and their owner.
 FUNCTION(get_record) {
     gstep_simulation *simulation;
     const char *name;
@@ -131,13 +138,15 @@ FUNCTION(get_record) {
     if (!PyArg_ParseTuple(arguments, "O&s", to_simulation, &simulation, &name) ||
         !SUCCEEDS(gstep_simulation_record(simulation, name, &record)))
         return NULL;
-    Py_ssize_t bytes = (Py_ssize_t)gstep_type_size(record.layout.type);
-    for (int axis = 0; axis < record.layout.rank; axis++) bytes *= record.layout.shape[axis];
-    PyObject *result = Py_BuildValue(
-        "NNN", from_layout(record.layout), PyByteArray_FromStringAndSize(record.values, bytes),
-        PyByteArray_FromStringAndSize((char *)record.steps, record.layout.shape[0] * (Py_ssize_t)sizeof(int64_t)));
-    gstep_record_free(&record);
-    return result;
+    gstep_record *kept = PyMem_Malloc(sizeof *kept);
+    PyObject *owner = kept ? PyCapsule_New(kept, NULL, free_record) : PyErr_NoMemory();
+    if (!owner) {
+        gstep_record_free(&record);
+        PyMem_Free(kept);
+        return NULL;
+    }
+    *kept = record;
+    return Py_BuildValue("NKKN", from_layout(record.layout), (uintptr_t)record.steps, (uintptr_t)record.values, owner);
 }
 
 PyMethodDef simulation_functions[] = {

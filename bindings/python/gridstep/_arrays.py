@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._devices import Device
 from ._errors import ArgumentError
-from ._protocols import DLPACK_CODES, DLPACK_CPU, DLPACK_CUDA, DeviceMemory, expose
+from ._protocols import DLPACK_CPU, DLPACK_CUDA, DeviceMemory, expose
 from ._types import DTYPES, DType, HostArray, Shape, as_shape, type_number
 
 
@@ -93,8 +93,7 @@ class Array(_core.Handle):
         is_versioned = max_version is not None and max_version[0] >= 1
         if shared.is_read_only and not is_versioned:
             raise BufferError("DLPack before version 1 cannot say that the array is read-only; export a copy")
-        code = DLPACK_CODES[self.dtype.kind]
-        return _core.make_capsule(shared, shared.__dlpack_device__(), code, is_versioned, shared is not self)
+        return _core.make_capsule(shared, shared.__dlpack_device__(), is_versioned, shared is not self)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:

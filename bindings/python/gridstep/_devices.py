@@ -69,6 +69,8 @@ class Device(_core.Handle):
 
 
 def _address_of(stream: Any) -> int:
+    if isinstance(stream, int):
+        return stream
     if hasattr(stream, "__cuda_stream__"):
         return int(stream.__cuda_stream__()[1])
     for name in "ptr", "cuda_stream", "handle":  # Older CuPy, PyTorch and Numba.
@@ -80,13 +82,15 @@ class Queue(_core.Handle):
     """Work that is given a queue runs in order, and the call may return before it is done."""
 
     def __init__(self, device: str | Device = "auto") -> None:
-        _core.create_queue(self, Device(device))
+        self.device = Device(device)
+        _core.create_queue(self, self.device)
 
     @classmethod
     def wrap(cls, stream: Any, device: str | Device = "cuda") -> Self:
         """A queue on a stream of CuPy, PyTorch or Numba, or on a CUstream given as an integer."""
         queue = cls.__new__(cls)
-        _core.create_queue(queue, Device(device), _address_of(stream), stream)
+        queue.device = device if isinstance(device, Device) else Device(device)
+        _core.create_queue(queue, queue.device, _address_of(stream), stream)
         return queue
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 from . import _core
 from ._devices import Device, Queue
 from ._loans import Loan, Loans
+from ._streams import StreamLoans
 from ._types import DTYPES, DType, Shape, as_number, as_shape
 
 Language = Literal["portable", "cuda", "cuda_binary", "opencl"]
@@ -86,6 +87,8 @@ class Kernel(_core.Handle):
     def _start(self, extent: object, values: tuple[Any, ...], queue: Queue | None) -> None:
         if _core.run_kernel(self, self.device, extent, values, queue, False) is not NotImplemented:
             return
+        if self._start_on_stream(extent, values, queue):
+            return
         loans = Loans(queue)
         operands = [self._operand(index, value, loans) for index, value in enumerate(values)]
         loans.place(self.device)
@@ -93,6 +96,14 @@ class Kernel(_core.Handle):
         with loans:
             if _core.run_kernel(self, self.device, extent, values, queue, True) is NotImplemented:
                 raise ValueError(f"the kernel is on {self.device}, but an array is not; copy it with gridstep.array()")
+
+    def _start_on_stream(self, extent: object, values: tuple[Any, ...], queue: Queue | None) -> bool:
+        loans = StreamLoans.beside(next((value for value in values if as_number(value) is None), None), queue)
+        if not loans or loans.queue.device != self.device or None in (lent := tuple(map(loans.lend, values))):
+            return False
+        result = _core.run_kernel(self, self.device, extent, lent, loans.queue, True)
+        loans.queue.finish()
+        return result is not NotImplemented
 
     def _operand(self, index: int, value: Any, loans: Loans) -> object:
         if (number := as_number(value)) is not None:

@@ -14,6 +14,7 @@ from ._options import Options, Report, packed
 from ._progress import Progress, reporting
 from ._protocols import library_of
 from ._results import OWN_ALLOCATORS, allocate_like, hand_over
+from ._streams import StreamLoans
 from ._types import DTYPES, as_number
 
 
@@ -76,6 +77,8 @@ class Operator(_core.Handle):
             values = self._by_name(further, values)
         settings = options and packed(options)
         result = _core.apply(self, x, values, queue, settings, False, out)
+        if result is NotImplemented and (loans := StreamLoans.beside(x, queue)):
+            result = self._apply_on_stream(loans, x, out, values, settings)
         if result is NotImplemented:
             result = self._apply_with_loans(x, out, values, queue, settings)
         if result is out or not isinstance(result, Array):
@@ -99,6 +102,19 @@ class Operator(_core.Handle):
         if len(named) < len(further) or named.keys() & values.keys():
             raise TypeError(f"after its input, the operator takes ({', '.join(self._further_names)}), each once")
         return {name: value for name, value in (named | values).items() if name not in self._unused_names}
+
+    def _apply_on_stream(self, loans: StreamLoans, x: Any, out: Any, values: dict[str, Any], options: Any) -> Any:
+        lent, source = {name: loans.lend(value) for name, value in values.items()}, loans.lend(x)
+        if source is None or None in lent.values():
+            return NotImplemented
+        call = self, source, lent, loans.queue, options, True
+        if out is None and (layout := _core.apply_layout(*call))[1]:
+            out = allocate_like(x, layout[1], DTYPES[layout[0]])
+        if (target := loans.lend(out)) is None and out is not None:
+            return NotImplemented
+        result = _core.apply(*call, target)
+        loans.queue.finish()
+        return out if result is target else result
 
     def _apply_with_loans(self, x: Any, out: Any, values: dict[str, Any], queue: Queue | None, options: Any) -> Any:
         call = _Call(self, x, out, values, queue, options)

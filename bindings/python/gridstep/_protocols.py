@@ -1,5 +1,6 @@
 """Finds another library's memory, through the buffer protocol, DLPack or the CUDA array interface."""
 
+import functools
 import math
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -11,8 +12,6 @@ from ._devices import Queue
 from ._types import DTYPES, DType, HostArray, unsupported
 
 DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
-DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "b": 6}  # By NumPy's kind.
-_DLPACK_TYPES = {(DLPACK_CODES[dtype.kind], 8 * dtype.itemsize, 1): dtype for dtype in DTYPES.values()}
 _LEGACY_STREAM = 1
 _LIBRARIES = {"jaxlib": "jax", "numba_cuda": "numba"} | {name: name for name in ("cupy", "jax", "numba", "torch")}
 
@@ -36,16 +35,42 @@ class DeviceMemory(NamedTuple):
         )
 
 
-def library_of(data: object) -> str | None:
-    packages = (base.__module__.partition(".")[0] for base in type(data).__mro__)
+@functools.lru_cache
+def _library_of_class(kind: type) -> str | None:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((_LIBRARIES[package] for package in packages if package in _LIBRARIES), None)
 
 
-def _export(data: Any, stream: int | None) -> object:
+def library_of(data: object) -> str | None:
+    kind: type = type(data)
+    return _library_of_class(kind)
+
+
+def export(data: Any, stream: int | None) -> object:
     try:
         return data.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # The protocol's way to tell that a producer is older than version 1.
         return data.__dlpack__(stream=stream)
+
+
+def host_view(
+    keeper: object,
+    address: int,
+    dtype: DType,
+    shape: tuple[int, ...],
+    strides: tuple[int, ...] | None = None,
+    is_read_only: bool = False,
+) -> HostArray:
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    interface = {
+        "version": 3,
+        "data": (address, is_read_only),
+        "typestr": dtype.str,
+        "shape": shape,
+        "strides": strides,
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, keeper=keeper))
 
 
 def _through_dlpack(data: Any) -> "HostArray | DeviceMemory":
@@ -53,24 +78,20 @@ def _through_dlpack(data: Any) -> "HostArray | DeviceMemory":
     device = f"cuda:{index}" if kind in (DLPACK_CUDA, DLPACK_MANAGED) else None
     if device:
         queue = Queue(device)
-        capsule = _export(data, queue.native)  # The producer holds our stream back until its work is done.
+        capsule = export(data, queue.native)  # The producer holds our stream back until its work is done.
         queue.finish()
     elif kind in (DLPACK_CPU, DLPACK_PINNED):
-        capsule = _export(data, None)
+        capsule = export(data, None)
     else:
         raise BufferError(f"gridstep cannot reach DLPack's device type {int(kind)}; copy the array to the host")
     address, element, shape, steps, is_read_only = _core.read_capsule(capsule)
-    if (dtype := _DLPACK_TYPES.get(element)) is None:
-        raise unsupported(getattr(data, "dtype", element))
+    if (dtype := DTYPES.get(element)) is None:
+        raise unsupported(getattr(data, "dtype", "this type"))
     strides = tuple(step * dtype.itemsize for step in steps) or None
     is_read_only |= library_of(data) == "jax"  # Its arrays are immutable, though its capsules do not say so.
     if device:
         return DeviceMemory(data, capsule, device, address, dtype, tuple(shape), strides, is_read_only)
-    if 0 in shape:
-        return np.empty(shape, dtype)
-    interface = {"version": 3, "data": (address, is_read_only), "typestr": dtype.str}
-    interface |= {"shape": tuple(shape), "strides": strides}
-    return np.asarray(SimpleNamespace(__array_interface__=interface, keeper=capsule))
+    return host_view(capsule, address, dtype, tuple(shape), strides, is_read_only)
 
 
 def _through_cuda_interface(data: Any) -> DeviceMemory:

@@ -39,6 +39,13 @@ def hand_over(result: Array, model: Any) -> Any:
     return result if hasattr(model, "__cuda_array_interface__") else np.asarray(result)
 
 
+def sealed(copy: Any) -> Any:
+    """Read-only if it is NumPy's, since `simulation["u"][0] = 1` would otherwise be lost in silence."""
+    if isinstance(copy, np.ndarray):
+        copy.flags.writeable = False
+    return copy
+
+
 def copy_like(source: Array, model: Any) -> Any:
     if model is None or isinstance(model, np.ndarray):
         return source.numpy()

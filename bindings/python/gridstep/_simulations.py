@@ -13,7 +13,8 @@ from ._loans import Loan, Loans, device_of
 from ._options import Options, Report, packed
 from ._programs import Program
 from ._progress import Progress, reporting
-from ._results import copy_like
+from ._protocols import host_view
+from ._results import copy_like, sealed
 from ._types import DTYPES, HostArray, Shape, as_count, as_number
 
 
@@ -98,8 +99,10 @@ class Simulation(_core.Handle):
 
     def record(self, name: str) -> Record:
         """The rows that a `record` has gathered over all runs."""
-        (element, shape), values, steps = _core.get_record(self, name)
-        return Record(np.frombuffer(steps, np.int64), np.frombuffer(values, DTYPES[element]).reshape(shape))
+        (element, shape), steps, values, owner = _core.get_record(self, name)
+        return Record(
+            host_view(owner, steps, np.dtype(np.int64), shape[:1]), host_view(owner, values, DTYPES[element], shape)
+        )
 
     def __getitem__(self, name: str) -> Any:
         """A number, a record's values, or an array: the caller's own if runs use that, else a copy of its kind."""
@@ -111,7 +114,7 @@ class Simulation(_core.Handle):
             return _core.get_number(self, name, symbol.dtype is not None and symbol.dtype.kind != "f")
         if name in self._lent and self._lent[name].data is self._given[name]:
             return self._given[name]
-        return copy_like(self.array(name), self._given.get(name, next(iter(self._given.values()), None)))
+        return sealed(copy_like(self.array(name), self._given.get(name, next(iter(self._given.values()), None))))
 
     def __setitem__(self, name: str, value: Any) -> None:
         """Sets a number with no recompilation, or overwrites an array."""

@@ -15,6 +15,7 @@ from ._options import Options, Report, packed
 from ._parallel_files import save_parts
 from ._programs import Program
 from ._progress import Progress, reporting
+from ._results import sealed
 from ._signals import deferred_signals
 from ._transport import Transport
 from ._types import DTYPES, DType, HostArray, Shape, as_count, as_number, as_shape
@@ -152,7 +153,7 @@ class Simulation(_simulations.Simulation):
         dtype, _, part = self._describe(name)
         cells = np.empty([axis.stop - axis.start for axis in part], dtype)
         _core.move_part(self, name, cells, False)
-        return cells
+        return sealed(cells)
 
     def __setitem__(self, name: str, value: Any) -> None:
         """A field takes a number, this rank's part, or the whole."""
