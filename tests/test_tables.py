@@ -121,6 +121,8 @@ def test_nothing_is_transposed(read):
 def test_doubtful_lines_of_one_column_are_reported(read):
     assert read("rate\nabout 2\n3\n\n4\n", field="real[x]").tolist() == [3, 4]
     assert "t.csv:2: `about 2` is taken for a heading" in read.stderr and "t.csv:4: empty lines" in read.stderr
+    assert read("0\n0.5\n2.0\n", field="real[x]").tolist() == [0, 0.5, 2] and "t.csv:1: this 0 is taken" in read.stderr
+    assert read("0.0\n0.5\n", field="real[x]").tolist() == [0, 0.5] and "t.csv" not in read.stderr
 
 
 def test_a_column_is_chosen_by_name_or_number(read):

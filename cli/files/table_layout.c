@@ -105,15 +105,22 @@ static bool counts_columns(const struct cells *cells) {
 static exit_status pass_numbered_headings(struct survey *s) {
     int line = s->layout->first_row, next = next_row(s->head, line);
     size_t first = s->cells.first, end = s->cells.end;
-    if (next == s->head->count || end < 2 || first > 1 || !counts_columns(&s->cells)) return EXIT_OK;
+    if (next == s->head->count || !end || first > 1 || !counts_columns(&s->cells)) return EXIT_OK;
     TRY(look_at(s, next));
     if (first && !s->cells.first) s->layout->first_row = next;
     struct number number;
     bool is_first_line = next_row(s->head, -1) == line;
-    for (size_t i = 0; is_first_line && !first && i < s->cells.end; i++)
-        if (parse_cell(s->cells.at[i], false, &number) && number.mark)
+    for (size_t i = 0; is_first_line && !first && i < s->cells.end; i++) {
+        if (!parse_cell(s->cells.at[i], false, &number) || !number.mark) continue;
+        if (end > 1)
             return REFUSE("%s:%ld: this line may number the columns, or be data; delete it, or write its 0 as 0.0",
                           s->source->path, s->head->at[line].number);
+        // Too many series start at zero to refuse them.
+        complain("%s:%ld: this 0 is taken for data; delete it if it is the heading that pandas gives a column, or else "
+                 "write 0.0",
+                 s->source->path, s->head->at[line].number);
+        break;
+    }
     return EXIT_OK;
 }
 
