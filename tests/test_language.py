@@ -54,6 +54,25 @@ def test_empty_grids(device, shape):
     assert results["total"] == 0 and results["u"].shape == shape
 
 
+@pytest.mark.parametrize("real", ["f32", "f64"])
+def test_rows_shorter_than_a_vector(real):
+    source = f"""
+        field a: {real}[y: periodic, x: reflect]
+        field b: u8[y: periodic, x: symmetric]
+        field c: {real}[y: periodic, x: edge]
+        step:
+            let d = sqrt(a[0, 1] + c[1, -1])/(2 + b[0, -1])
+            a, b, c = d[0, 1] + d[-1, -1] + a[0, -2], b[0, 2] + b[1, -1], c[0, 1] + a
+    """
+    for width in 1, 2, 3, 4, 5, 7, 11:
+        rng = np.random.default_rng(width)
+        inputs = {name: rng.random((23, width), f"float{real[1:]}") for name in "ac"}
+        inputs["b"] = rng.integers(0, 256, (23, width), np.uint8)
+        got = simulate(source, "cpu", 3, inputs, schedule="plain").results()
+        for name, expected in simulate(source, "reference", 3, inputs).results().items():
+            assert_same_bits(got[name], expected, f"{name}, {width} wide")
+
+
 def test_rules_and_corners(device):
     source = """
         param wall = 1.5

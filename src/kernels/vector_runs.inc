@@ -42,12 +42,19 @@ GATHER(b8) GATHER(u8) GATHER(i32) GATHER(u32) GATHER(i64) GATHER(f32) GATHER(f64
                                                              : PICK_LANES(v##T, window[0], window[1], CAST(places, S)); \
     })
 
+// A row that is shorter than a run is loaded with the end of those before it.
 #define ROW_END(T, S)                                                                                                  \
     INLINE packed_##T row_end_##T(const T *row, index_t first, index_t size, int low, int high) {                      \
         const vi32 cells = fold_once_i32((i32)first + (vi32){LANES(LANE_NUMBER)}, (i32)size, low, high);             \
         const S from = CAST(PICK(vi32, vi32, cells < RUN, cells, cells - ((i32)size - 2 * RUN)), S);                   \
         const packed_##T start = *(const packed_##T *)row, end = *(const packed_##T *)(row + size - RUN);              \
         return PICK_LANES(packed_##T, start, end, from);                                                               \
+    }                                                                                                                  \
+    INLINE packed_##T short_row_##T(const T *row, index_t first, index_t size, int low, int high) {                    \
+        const vi32 cells = fold_once_i32((i32)first + (vi32){LANES(LANE_NUMBER)}, (i32)size, low, high);               \
+        const S from = CAST((cells & ((vu32)cells < (u32)size)) + (RUN - (i32)size), S);                               \
+        const packed_##T end = *(const packed_##T *)(row + size - RUN);                                                \
+        return PICK_LANES(packed_##T, end, end, from);                                                                 \
     }
 ROW_END(b8, vi8) ROW_END(u8, vi8) ROW_END(i32, vi32) ROW_END(u32, vi32) ROW_END(f32, vi32) ROW_END(i64, vi64) ROW_END(f64, vi64)
 
@@ -64,6 +71,9 @@ ROW_END(b8, vi8) ROW_END(u8, vi8) ROW_END(i32, vi32) ROW_END(u32, vi32) ROW_END(
         } else if (INLINES_ENDS && sizeof size == 4 && size >= RUN &&                                                  \
                    ((dx - OUTSIDE_X > -RUN && dx + OUTSIDE_X < RUN) || (at > -RUN && at < size))) {                    \
             to = UNPACK_##T(row_end_##T(row, at, size, VIEW_RULE(view, X, 0), VIEW_RULE(view, X, 1)));                 \
+        } else if (HAS(SHORT_AXES, X) && INLINES_ENDS && size < RUN && row + size - array >= RUN &&                    \
+                   greatest(dx, -(dx)) + OUTSIDE_X < size) {                                                           \
+            to = UNPACK_##T(short_row_##T(row, at, size, VIEW_RULE(view, X, 0), VIEW_RULE(view, X, 1)));               \
         } else {                                                                                                       \
             packed_##T cells;                                                                                          \
             gather_##T(&cells, row, at, size, VIEW_RULE(view, X, 0), VIEW_RULE(view, X, 1));                           \
