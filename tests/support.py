@@ -1,8 +1,10 @@
 """Helpers for the tests."""
 
 import os
+import shutil
 import subprocess
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,6 +63,18 @@ def output_of(*arguments, **settings):
     result = subprocess.run(list(map(str, arguments)), capture_output=True, text=True, check=False, **settings)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def require_tool(name):
+    """`make test` installs them all, but a GPU machine may have no way to."""
+    if not shutil.which(name):
+        pytest.skip(f"{name} is not installed")
+
+
+def oclgrind_settings():
+    require_tool("oclgrind")
+    library = next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"))
+    return {"OCL_ICD_VENDORS": str(library), "OCLGRIND_DATA_RACES": "1"}
 
 
 def is_sanitized():

@@ -10,7 +10,7 @@ from harness import capi
 
 from .random_programs.programs import RandomProgram
 from .random_programs.suite import compare, results_of
-from .support import output_of, unsanitized
+from .support import output_of, require_tool, unsanitized
 
 pytestmark = [unsanitized, pytest.mark.skipif(platform.machine() != "x86_64", reason="the other tests run on Arm here")]
 
@@ -45,6 +45,7 @@ def check_random_program(emulate, seed, folder):
 
 def test_arm_gives_the_same_bits(tmp_path):
     """One test, so that it is built once."""
+    require_tool(COMPILER)
     build, compiler = capi.BUILD / "arm", tmp_path / "cc"
     options = ["SYSTEM_NAME=Linux", f"C_COMPILER={COMPILER}", "BUILD_TYPE=Debug"]
     output_of("cmake", "-S", capi.ROOT, "-B", build, "-DGRIDSTEP_WITHOUT=ALL", *(f"-DCMAKE_{word}" for word in options))

@@ -33,6 +33,7 @@ def test_the_main_job(fast_device, tmp_path):
         "--steps",
         100,
         "--strict",
+        "--threads=2",
         "--device",
         fast_device,
         "--json",

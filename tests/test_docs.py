@@ -16,7 +16,7 @@ from .conftest import available
 from .mpi.support import python_on_ranks
 from .python.support import python_output
 from .samples import SAMPLES, builds_gridstep, samples
-from .support import command, is_sanitized, simulate
+from .support import command, is_sanitized, require_tool, simulate
 from .test_cpp import HEADERS, LIBRARY, built, output
 
 pytestmark = pytest.mark.skipif(is_sanitized(), reason="once is enough")
@@ -115,6 +115,8 @@ def folder(tmp_path):
 
 @pytest.mark.parametrize("sample", [sample for sample in samples("sh") if not builds_gridstep(sample)], ids=str)
 def test_shell(sample, folder):
+    if "gdb " in sample.text:
+        require_tool("gdb")
     script, table = sample.text, "table wavelet: real[t]\n" * ("wavelet=" in sample.text)
     (folder / "p.gstep").write_text(f"field u, v, c: real[y, x]\nfield solid: bool[y, x]\n{table}step: u += 1")
     for pattern, shorter in SHORTENINGS.items():

@@ -144,9 +144,10 @@ def test_many_different_programs(fast_device):
         return holdings()
 
     held = capi.open_device(fast_device)
+    others = capi.library.gstep_get_usage().kernels  # Other devices keep theirs.
     warm = run(range(1, 101))
     assert (run(range(101, 1001 if HUGE else 151)) - warm <= [32e6, 32, 0]).all()
-    assert capi.library.gstep_get_usage().kernels < 100
+    assert capi.library.gstep_get_usage().kernels < others + 100
     del held
 
 

@@ -16,6 +16,7 @@ JOBS = {
     "resident": "pytest -q tests/test_resident.py",
     "long runs": "pytest -q tests/test_long_runs.py -k periodic",
     "arithmetic": "pytest -q tests/test_packing.py tests/test_numbers.py -k 'cuda and (packed or whole_range)'",
+    "resting": "pytest -q tests/test_pointwise.py -k 'cuda and (comes or hands) and shape1'",
     "random": "tests.random_programs.suite 5 9 cuda",
 }
 

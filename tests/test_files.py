@@ -10,9 +10,6 @@ import h5py
 import numpy as np
 import pytest
 from PIL import Image
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonDataModel import vtkImageData
-from vtkmodules.vtkIOXML import vtkXMLImageDataReader, vtkXMLImageDataWriter
 
 from .command_support import contents, limit_files
 from .support import assert_same_bits, command
@@ -152,8 +149,16 @@ def test_pixels_are_never_rounded(run):
     assert "has 70000" in run("field u: i32[y, x]", *arguments, status=1).stderr
 
 
+def vtk(module):
+    return pytest.importorskip(f"vtkmodules.{module}")
+
+
+def vtk_to_numpy(array):
+    return vtk("util.numpy_support").vtk_to_numpy(array)
+
+
 def read_with_vtk(path):
-    reader = vtkXMLImageDataReader()
+    reader = vtk("vtkIOXML").vtkXMLImageDataReader()
     reader.SetFileName(str(path))
     reader.Update()
     return reader.GetOutput()
@@ -182,16 +187,16 @@ def test_vtk_reads_an_image(run, read, tmp_path):
 )
 def test_we_read_what_vtk_writes(read, tmp_path, settings):
     points, cells = RANDOM.random((90, 70, 3)), RANDOM.integers(-99, 99, (89, 69), "i2")
-    image = vtkImageData()
+    image = vtk("vtkCommonDataModel").vtkImageData()
     image.SetDimensions(70, 90, 1)
     for data, name, values in (
         (image.GetPointData(), "u", points.reshape(-1, 3)),
         (image.GetCellData(), "c", cells.ravel()),
     ):
-        array = numpy_to_vtk(values, deep=True)
+        array = vtk("util.numpy_support").numpy_to_vtk(values, deep=True)
         array.SetName(name)
         data.AddArray(array)
-    writer = vtkXMLImageDataWriter()
+    writer = vtk("vtkIOXML").vtkXMLImageDataWriter()
     writer.SetInputData(image)
     writer.SetFileName(str(tmp_path / "in.vti"))
     for setting in settings.split():

@@ -62,7 +62,7 @@ def test_rows_shorter_than_a_vector(real):
         field c: {real}[y: periodic, x: edge]
         step:
             let d = sqrt(a[0, 1] + c[1, -1])/(2 + b[0, -1])
-            a, b, c = d[0, 1] + d[-1, -1] + a[0, -2], b[0, 2] + b[1, -1], c[0, 1] + a
+            a, b, c = d[0, 1] + d[-1, -1] + a[0, -2], u8((b[0, 2] + b[1, -1]) % 256), c[0, 1] + a
     """
     for width in 1, 2, 3, 4, 5, 7, 11:
         rng = np.random.default_rng(width)

@@ -1,4 +1,4 @@
-"""The CPU's schedule for steps in which no cell reads another."""
+"""Steps in which no cell reads another: the CPU's schedule for them, and a GPU's tiles that come to rest."""
 
 import numpy as np
 import pytest
@@ -25,7 +25,18 @@ step:
     "only the sign of zero changes": """
 field a: f64[AXES]
 step:
-    a = -(0*a)
+    a = -(0*a) if a < 1 else a
+""",
+    "comes to rest, with a field that is only written": """
+field a, c: f32[AXES]
+step:
+    c = sqrt(a)/(1 + a)
+    a = 2*a + 1 if a < 500 else a
+""",
+    "hands values on after the rest have settled": """
+field a, b, c, d: f32[AXES]
+step:
+    a, b, c, d = 2*a + 1 if a < 500 else a, a, b, c
 """,
     "swaps, with a field that is only written": """
 field a, b: f32[AXES]
@@ -49,16 +60,16 @@ step:
 
 @pytest.mark.parametrize("shape", [(5003,), (37, 45), (3, 5, 2)])
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_pointwise_equals_the_reference(name, shape):
+def test_pointwise_equals_the_reference(name, shape, compiled_device):
     axes = "zyx"[-len(shape) :]
     source = PROGRAMS[name].replace("AXES", ", ".join(axes)).replace("COORDINATES", " + ".join(axes))
     source = source.replace("REGION", ", ".join(["1:"] * len(shape)))
     rng = np.random.default_rng(1)
     inputs = {"a": rng.random(shape, "float64" if "f64" in source else "float32")}
     inputs |= {"rate": rng.random(7)} if "rate" in source else {}
-    schedule = "pointwise:depth=13" if len(shape) == 2 else "pointwise"
+    schedule = ("pointwise" if compiled_device == "cpu" else "tiles") + (":depth=13" if len(shape) == 2 else "")
     expected = simulate(source, "reference", 30, inputs).results()
-    got = simulate(source, "cpu", 30, inputs, schedule=schedule).results()
+    got = simulate(source, compiled_device, 30, inputs, schedule=schedule).results()
     for field, values in expected.items():
         assert_same_bits(got[field], values, field)
 

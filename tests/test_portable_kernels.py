@@ -2,11 +2,9 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +14,7 @@ from harness.capi import download, upload
 from harness.kernels import Kernel, check_source
 
 from .conftest import DEVICES, available
-from .support import assert_same_bits, unsanitized
+from .support import assert_same_bits, oclgrind_settings, require_tool, unsanitized
 
 # One warp, one block, one cluster, a few blocks, and more than can be resident.
 SIZES = [2, 33, 1000, 1025, 7000, 32000, 600001]
@@ -443,8 +441,7 @@ def in_a_process(statement, environment):
 
 @unsanitized
 def test_with_clang():
-    if not shutil.which("clang"):
-        pytest.skip("clang is not installed")
+    require_tool("clang")
     tests = "test_helpers_macros_and_types", "test_atomics", "test_compiler_errors_name_the_users_line"
     in_a_process("\n".join(f"{test}('cpu')" for test in tests), {"GRIDSTEP_CC": "clang"})
 
@@ -452,21 +449,17 @@ def test_with_clang():
 @unsanitized
 def test_a_whole_work_group_under_oclgrind():
     """It stands for the GPUs of other makers, and reports races and divergent barriers."""
-    library = next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"), None)
-    if not library:
-        pytest.skip("Oclgrind is not installed")
     in_a_process(
         "SIZES[:] = [70]\n"
         "check_two_phase(kernels.example('opencl', 'two_phase'), 1500, 3)\n"
         "test_every_worker_gets_each_reduction('opencl')",
-        {"OCL_ICD_VENDORS": str(library), "OCLGRIND_DATA_RACES": "1"},
+        oclgrind_settings(),
     )
 
 
 @unsanitized
 def test_gdb_steps_through_a_kernel():
-    if not shutil.which("gdb"):
-        pytest.skip("gdb is not installed")
+    require_tool("gdb")
     steps = "set breakpoint pending on", "tbreak two_phase.kernel:13", "run", "next", "next", "step", "backtrace 2"
     output = subprocess.run(
         ["gdb", "-nx", "-batch", *(f"-ex={step}" for step in (*steps, "print n", "kill")), "--args"]

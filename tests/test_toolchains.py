@@ -4,7 +4,6 @@ import os
 import platform
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ from bench.cases import CASES
 from harness import capi
 from harness.examples import EXAMPLES
 
-from .support import assert_same_bits, command, unsanitized
+from .support import assert_same_bits, command, oclgrind_settings, require_tool, unsanitized
 
 MIXED = """
 field u: f32[y: periodic, x: (reflect, constant(1))]
@@ -47,11 +46,10 @@ def test_examples_compile_for_sm_75(name):
     "schedule", ["plain", "tiles:depth=2,patch=2x1,team=8x32", "stream:depth=2,patch=1x1,team=2x256"]
 )
 def test_oclgrind_finds_no_race_or_stray_access(schedule, tmp_path):
+    environment = oclgrind_settings()
     (tmp_path / "p.gstep").write_text(MIXED)
     arguments = "run", tmp_path / "p.gstep", "--shape", "21x45", "--steps", "5"
     command(*arguments, "--device", "reference", "-o", tmp_path / "expected.npz")
-    library = next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"))
-    environment = {"OCL_ICD_VENDORS": str(library), "OCLGRIND_DATA_RACES": "1"}
     assert "Oclgrind" in command("devices", environment=environment).stdout
     arguments += "--device", "opencl", "--schedule", schedule, "-o", tmp_path / "got.npz"
     assert command(*arguments, environment=environment).stderr == ""
@@ -64,6 +62,7 @@ def test_oclgrind_finds_no_race_or_stray_access(schedule, tmp_path):
     "environment", [{"GRIDSTEP_CC": "clang"}, {"GRIDSTEP_VECTOR_BITS": "256"}, {"GRIDSTEP_VECTOR_BITS": "128"}], ids=str
 )
 def test_other_compilers_and_vector_widths(environment):
+    require_tool(environment.get("GRIDSTEP_CC", "cc"))
     if "GRIDSTEP_VECTOR_BITS" in environment and platform.machine() != "x86_64":
         pytest.skip("only x86-64 has several widths")
     script = (

@@ -20,6 +20,26 @@ static const char *field_pointers(const struct registers *r) {
     return text_string(&text);
 }
 
+static const char *tile_steps(const struct registers *r) {
+    struct emitter *e = r->e;
+    struct text steps = new_text(e), look = new_text(e);
+    const char *unroll = number_text(e, e->plan->is_brief ? 1 : r->blocking->unroll);
+    if (!r->blocking->may_rest || e->plan->is_brief) {
+        FILL(&steps, "UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {\n    $step\n}", {"unroll", unroll},
+             {"step", step_text(r)});
+        return text_string(&steps);
+    }
+    EACH(level, r->chain->levels) emit_level_call(r, level, &look);
+    EACH(field, r->chain->fields) {
+        if (field->after)
+            text_line(&look, "%sNOTE_CHANGE(%s, %s, %s)", each_cell(r), scalar_type(e, value_type(r, field->input)),
+                      own_cell(r, field->input, "", 0), own_cell(r, field->output, "", 0));
+    }
+    emit_hand_over(r, &look);
+    FILL(&steps, template_resting_steps, {"look", text_string(&look)}, {"unroll", unroll}, {"step", step_text(r)});
+    return text_string(&steps);
+}
+
 void emit_tiles(struct emitter *e, const struct pass *pass) {
     const struct registers r = registers_of(e, pass, -1);
     struct text loads = new_text(e), stores = new_text(e);
@@ -29,14 +49,11 @@ void emit_tiles(struct emitter *e, const struct pass *pass) {
         if (field->after)
             text_line(&stores, "STORE_ROW(%s, to%d + at, &%s, is_owned, tile, x)", type, field->input, cell);
     }
-    struct text steps = new_text(e);
-    FILL(&steps, "UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {\n    $step\n}",
-         {"unroll", number_text(e, e->plan->is_brief ? 1 : r.blocking->unroll)}, {"step", step_text(&r)});
     FILL(&e->out, template_tiles, {"pass", number_text(e, pass->number)}, {"argument", number_text(e, pass->argument)},
          {"shape", FORMAT(e, "%s,\n       %s", team_constants(e, r.blocking), trade_constants(&r))},
          {"patch", patch_text(e, pass->argument)}, {"interior", interior_text(&r, "")}, {"arrays", field_pointers(&r)},
          {"declarations", declarations(&r)}, {"loads", text_string(&loads)},
-         {"variants", variants_text(&r, text_string(&steps))}, {"stores", text_string(&stores)});
+         {"variants", variants_text(&r, tile_steps(&r))}, {"stores", text_string(&stores)});
 }
 
 // How a stream moves a field's rows between memory and its registers.

@@ -8,6 +8,7 @@
 enum { Z, Y, X };
 // Which tests cells must make: those on each axis, and whether a step in flight is past the pass's depth.
 enum { EDGE_X = 1 << X, EDGE_DEPTH = 8, ANY_EDGE = 15 };
+enum { STEPS_BETWEEN_LOOKS = 8 }; // For cells that have come to rest.
 
 INLINE index_t least(index_t p, index_t q) { return p < q ? p : q; }
 INLINE index_t greatest(index_t p, index_t q) { return p > q ? p : q; }

@@ -1,7 +1,7 @@
 // Pass $pass: takes a few runs of cells at a time through all the steps.
 SEPARATE void pass$pass(const word *given, word *restrict s, char *scratch, i64 task) {
     OWN_ARGUMENTS(given);
-    enum { VECTORS = $vectors, CAN_REST = $can_rest, SHOWS = $shows, STEPS_BETWEEN_LOOKS = 8 };
+    enum { VECTORS = $vectors, CAN_REST = $can_rest, SHOWS = $shows };
     const int depth = s[STATE_DEPTH].as_i32;
     const i64 tasks = a[$argument + PASS_TASKS].as_i64, row_runs = (SIZE(X) + RUN - 1) / RUN;
     const i64 runs = SIZE(Z) * SIZE(Y) * row_runs, start = task * runs / tasks;

@@ -83,6 +83,13 @@ typedef index_t lane_index;
         }                                                                                                              \
     }
 
+#define NOTE_CHANGE(T, before, after)                                                                                  \
+    {                                                                                                                  \
+        word was = {0}, is = {0};                                                                                      \
+        was.as_##T = before, is.as_##T = after;                                                                        \
+        changed |= was.bits != is.bits;                                                                                \
+    }
+
 // Trades through shared memory. A thread's cells lie in groups of up to 16 bytes, and the same group of the next
 // thread follows, so that a warp's accesses are wide and do not conflict.
 #define TRADED(T, group, area, cell, thread)                                                                           \

@@ -114,6 +114,8 @@ static inline bool is_shifted(const struct chain_value *value) {
     return shifted;
 }
 
+bool chain_is_pointwise(const struct chain *chain); // Whether no cell reads another.
+
 // The value that becomes this one in the next step, or else itself.
 int chain_ring_of(const struct chain *chain, int value);
 bool chain_hands_on(const struct chain *chain, int value); // Whether it is a written field's output.

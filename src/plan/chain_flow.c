@@ -70,6 +70,13 @@ int stream_unroll(const struct chain *chain) {
     return chain->work > 100 && 16 * moves < chain->work ? 1 : longest <= 5 ? longest : 2;
 }
 
+bool chain_is_pointwise(const struct chain *chain) {
+    EACH(value, chain->values) {
+        if (is_shifted(value) || value->fold) return false;
+    }
+    return true;
+}
+
 int chain_ring_of(const struct chain *chain, int value) {
     EACH(field, chain->fields) {
         if (field->input == value) return field->output;

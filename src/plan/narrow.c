@@ -20,7 +20,6 @@ struct narrower {
     struct walk walk;
     struct facts *facts;
     struct map rewritten;
-    bool on_cpu;
 };
 
 static const struct facts *facts_of(const struct narrower *n, const struct node *node) {
@@ -88,7 +87,7 @@ static bool narrow_arguments(const struct narrower *n, const struct node *node, 
     return true;
 }
 
-// Else `0.5 if c else 1` would halve the lanes of the whole step.
+// Else `0.5 if c else 1` would be chosen in f64 and converted in every cell.
 static const struct node *rounded_choice(const struct narrower *n, const struct node *node, const struct node *same) {
     if (!node->vectorised) return as_type(n->graph, GSTEP_F32, same);
     if (node->op != OP_SELECT || same->op != OP_SELECT) return NULL;
@@ -98,7 +97,7 @@ static const struct node *rounded_choice(const struct narrower *n, const struct 
 
 static const struct node *rewrite(struct narrower *n, const struct node *node, struct facts *facts) {
     const struct node *same = node_substitute(n->graph, node, &n->rewritten);
-    if (n->on_cpu && node->type == GSTEP_F64) facts->rounded = rounded_choice(n, node, same);
+    if (node->type == GSTEP_F64) facts->rounded = rounded_choice(n, node, same);
     if (node->op == OP_CONVERT && node->type == GSTEP_F32 && node->vectorised && facts_of(n, node->args[0])->rounded)
         return facts_of(n, node->args[0])->rounded;
     bool is_small = node->type == GSTEP_I64 && fits(facts->range, GSTEP_I32);
@@ -119,7 +118,7 @@ static const struct node *rewrite(struct narrower *n, const struct node *node, s
 
 const struct segment *narrow_indices(struct plan *plan, const int64_t *extents, const struct segment *segment) {
     struct arena *arena = &plan->arena;
-    struct narrower n = {&plan->graph, extents, {.arena = arena}, .on_cpu = plan->target.family == FAMILY_CPU};
+    struct narrower n = {&plan->graph, extents, {.arena = arena}};
     segment_walk(segment, &n.walk);
     n.facts = NEW(arena, struct facts, n.walk.order.count);
     for (int i = 0; i < n.walk.order.count && !graph_failed(&plan->graph); i++) {

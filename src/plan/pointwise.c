@@ -14,9 +14,7 @@ enum { DEEP_ENOUGH = 512 };
 #define TASK_SECONDS (4 * WAKING_SECONDS)
 
 static const char *find_obstacle(const struct chain *chain) {
-    EACH(value, chain->values) {
-        if (is_shifted(value) || value->fold) return "a cell reads other cells";
-    }
+    if (!chain_is_pointwise(chain)) return "a cell reads other cells";
     EACH(level, chain->levels) {
         if (level->sinks.count) return "it records cells";
     }

@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { OTHER_REGISTERS = 36, MOST_UNROLLED_WORK = 6000, LONG_STEP_WORK = 60 };
+enum { MOST_RESTING_CELLS = 4 }; // Of a thread: a warp rests only once all of its cells do.
 
 static int registers_needed(const struct chain *chain, const struct shape *shape, const struct team_cost *cost) {
     int words = 0, temporaries = 0;
@@ -55,12 +56,26 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
            (overlaps ? fmax(compute, memory) + 0.5 * fmin(compute, memory) : compute + memory);
 }
 
-static void try_shape(const struct problem *problem, struct shape shape, struct blocking *best) {
+// If all steps are alike, cells that one leaves as they were stay so. Without a conditional that seldom happens.
+static bool may_come_to_rest(const struct chain *chain) {
+    bool chooses = false;
+    EACH(level, chain->levels) {
+        if (level->sinks.count) return false;
+        EACH(node, level->body.order) {
+            if ((*node)->variation == VARIES_BY_STEP) return false;
+            chooses |= (*node)->op == OP_SELECT && is_cellwise(*node);
+        }
+    }
+    return chooses && chain_is_pointwise(chain);
+}
+
+static void try_shape(const struct problem *problem, struct shape shape, bool may_rest, struct blocking *best) {
     if (!problem->forced.patch[AXIS_X] && volume(shape.patch) > 1 &&
-        (volume(shape.patch) > 128 || volume(shape.patch) * problem->chain->work > MOST_UNROLLED_WORK))
+        (volume(shape.patch) > (may_rest ? MOST_RESTING_CELLS : 128) ||
+         volume(shape.patch) * problem->chain->work > MOST_UNROLLED_WORK))
         return;
     struct choices depths = depth_choices(problem, 1024);
-    struct blocking candidate = {.shape = shape, .chain = problem->chain};
+    struct blocking candidate = {.shape = shape, .chain = problem->chain, .may_rest = may_rest};
     candidate.unroll = tile_unroll(&candidate);
     struct team_cost cost;
     if (!plan_team(problem, &candidate, -1, &cost)) return;
@@ -90,7 +105,9 @@ const char *choose_tiles(const struct problem *problem, struct blocking *best) {
         choices[AXES + AXIS_X] = CHOICES(4, 8, 16);
     }
     hold_whole_rows(problem->chain, &search);
-    for (struct shape shape = {SCHEDULE_TILES}; next_shape(problem, &search, &shape);) try_shape(problem, shape, best);
+    bool may_rest = may_come_to_rest(problem->chain);
+    for (struct shape shape = {SCHEDULE_TILES}; next_shape(problem, &search, &shape);)
+        try_shape(problem, shape, may_rest, best);
     if (!best->chain) return why_no_team(problem);
     finish_team(problem, best, -1);
 
