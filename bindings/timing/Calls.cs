@@ -8,6 +8,22 @@ TimeApply(11, 5000);
 TimeApply(side * side, 4);
 using var simulation = new Simulation(new StepProgram(args[1]), device, options: new() { Shape = [side, side] });
 PrintBest(steps, () => simulation.Run(steps));
+foreach (string jobSide in args[5..]) TimeJob(long.Parse(jobSide));
+
+void TimeJob(long jobSide)
+{
+    float[] host = new float[jobSide * jobSide];
+    PrintBest(1, () =>
+    {
+        using var program = new StepProgram(args[4]);
+        using var u = new DeviceArray<float>(device, jobSide, jobSide);
+        u.CopyFrom(host);
+        using var job = new Simulation(program, device, [("u", u)]);
+        job.Run(100);
+        u.CopyTo(host);
+        job.GetRecord<double>("total");
+    });
+}
 
 void TimeApply(long count, int calls)
 {

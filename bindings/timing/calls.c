@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 15 };
+enum { ROUNDS = 15, JOB_STEPS = 100 };
 
 static void check(gstep_status status) {
     if (!status) return;
@@ -54,13 +54,39 @@ static double time_steps(gstep_device *device, const char *source, int64_t side,
     return best;
 }
 
+static double time_job(gstep_device *device, const char *source, int64_t side) {
+    size_t cells = (size_t)(side * side);
+    float *host = calloc(cells, sizeof *host);
+    double best = INFINITY;
+    for (int round = 0; round < ROUNDS && host; round++) {
+        double began = microseconds();
+        gstep_program *program;
+        gstep_array *u;
+        gstep_simulation *simulation;
+        gstep_record total;
+        check(gstep_program_parse(source, NULL, &program));
+        check(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 2, {side, side}}, &u));
+        check(gstep_array_write(u, 0, cells, host));
+        check(gstep_simulation_create(program, device, &(gstep_binding){"u", u}, 1, NULL, &simulation));
+        check(gstep_simulation_run(simulation, JOB_STEPS, NULL));
+        check(gstep_array_read(u, 0, cells, host));
+        check(gstep_simulation_record(simulation, "total", &total));
+        gstep_record_free(&total), gstep_simulation_release(simulation);
+        gstep_array_release(u), gstep_program_release(program);
+        best = fmin(best, microseconds() - began);
+    }
+    free(host);
+    return best;
+}
+
 int main(int count, char **words) {
     gstep_device *device;
-    if (count != 5) return 2;
+    if (count < 6) return 2;
     check(gstep_device_open(words[1], &device));
     int64_t side = strtol(words[3], NULL, 10);
     printf("%f\n", time_apply(device, 11, 5000));
     printf("%f\n", time_apply(device, side * side, 4));
     printf("%f\n", time_steps(device, words[2], side, strtol(words[4], NULL, 10)));
+    for (int i = 6; i < count; i++) printf("%f\n", time_job(device, words[5], strtol(words[i], NULL, 10)));
     gstep_device_release(device);
 }

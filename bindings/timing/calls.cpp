@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <iostream>
+#include <vector>
 
 namespace gs = gridstep;
 
@@ -28,8 +29,20 @@ static void time_apply(const gs::device &device, std::int64_t count, int calls) 
     });
 }
 
+static void time_job(const gs::device &device, const char *source, std::int64_t side) {
+    std::vector<float> host(side * side);
+    print_best(1, [&] {
+        gs::device_array<float> u(device, {side, side});
+        gs::copy(u, host);
+        gs::simulation simulation(gs::program(source), device, {{"u", u}});
+        simulation.run(100);
+        gs::copy(host, u);
+        simulation.record<double>("total");
+    });
+}
+
 int main(int count, char **words) try {
-    if (count != 5) return 2;
+    if (count < 6) return 2;
     gs::device device(words[1]);
     std::int64_t side = std::stol(words[3]), steps = std::stol(words[4]);
     time_apply(device, 11, 5000);
@@ -38,6 +51,7 @@ int main(int count, char **words) try {
     options.shape = {side, side};
     gs::simulation simulation(gs::program(words[2]), device, {}, options);
     print_best(steps, [&] { simulation.run(steps); });
+    for (int i = 6; i < count; i++) time_job(device, words[5], std::stol(words[i]));
 } catch (const std::exception &error) {
     std::cerr << error.what() << '\n';
     return 1;
