@@ -21,8 +21,8 @@ void os_nap(void); // The shortest sleep.
 
 void *os_allocate_zeros(size_t bytes); // Aligned for any vector; NULL on failure.
 void os_free_zeros(void *memory, size_t bytes);
-void *os_resize(void *memory,
-                size_t bytes);         // realloc(), with huge pages for a large block: faults cost more than copying.
+// realloc(), with huge pages for a large block: faults cost more than copying.
+void *os_resize(void *memory, size_t bytes);
 void *os_allocate_stack(size_t bytes); // Its lowest pages fault, to catch an overflow. NULL on failure.
 void os_free_stack(void *memory, size_t bytes);
 
