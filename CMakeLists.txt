@@ -1,7 +1,13 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(gridstep VERSION 0.1.0 LANGUAGES C)
 
-option(GRIDSTEP_WERROR "Treat warnings as errors" OFF)
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(CMAKE_C_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_C_COMPILER_ID}}")
+  message(FATAL_ERROR "gridstep needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, but ${CMAKE_C_COMPILER} is version "
+                      "${CMAKE_C_COMPILER_VERSION}; name a newer one in CC, and configure a fresh build folder")
+endif()
+
 option(GRIDSTEP_TESTS "Build the C tests, which need cmocka" OFF)
 option(GRIDSTEP_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
 option(GRIDSTEP_PYTHON "Build the Python package, which needs Python's headers" OFF)
@@ -12,14 +18,15 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2")
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-                    -Wno-missing-field-initializers $<$<BOOL:${GRIDSTEP_WERROR}>:-Werror>)
+                    -Wno-missing-field-initializers)
 if(GRIDSTEP_SANITIZE)
   add_compile_options(-fsanitize=${GRIDSTEP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g -O1)
   add_link_options(-fsanitize=${GRIDSTEP_SANITIZE})
@@ -37,21 +44,13 @@ if(NOT XXHASH_INCLUDE OR NOT OPENCL_INCLUDE)
 endif()
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
-file(GLOB templates CONFIGURE_DEPENDS src/kernels/*.inc)
-string(REPLACE ";" "|" template_list "${templates}")
-set(embedded ${CMAKE_BINARY_DIR}/generated/kernels/templates)
-add_custom_command(OUTPUT ${embedded}.c BYPRODUCTS ${embedded}.h DEPENDS ${templates} cmake/embed.cmake VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DSOURCES=${template_list} -DOUTPUT=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-
-add_custom_target(templates DEPENDS ${embedded}.c)
-
+include(cmake/templates.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/mpi/[^/]*$")
-add_library(objects OBJECT ${sources} ${embedded}.c)
-target_include_directories(objects PUBLIC include src ${CMAKE_BINARY_DIR}/generated)
+add_library(objects OBJECT ${sources} ${templates_source})
+target_include_directories(objects PUBLIC include src ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(objects SYSTEM PUBLIC ${XXHASH_INCLUDE} ${OPENCL_INCLUDE})
 target_link_libraries(objects PUBLIC ${system_libraries})
-add_dependencies(objects templates)
 
 add_library(gridstep SHARED $<TARGET_OBJECTS:objects>)
 set_target_properties(gridstep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
@@ -70,6 +69,7 @@ foreach(library gridstep gridstep_static)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bindings/cpp>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_features(${library} PUBLIC c_std_23)
   target_link_libraries(${library} PRIVATE ${system_libraries})
 endforeach()
 

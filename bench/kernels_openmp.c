@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+constexpr int HUGE_PAGE = 2 << 20;
 
 static void two_phase(float *restrict x, float *restrict d, long n, int steps) {
 #pragma omp parallel
@@ -26,7 +26,7 @@ static float *allocate(long n) {
 }
 
 int main(int count, char **arguments) {
-    FILE *file = count == 5 ? fopen(arguments[1], "r+b") : NULL;
+    FILE *file = count == 5 ? fopen(arguments[1], "r+b") : nullptr;
     if (!file) return 2;
     long n = atol(arguments[2]);
     float *start = allocate(n), *x = allocate(n), *d = allocate(n);

@@ -1,9 +1,4 @@
-file(GLOB bundled RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ../examples/*.gstep ../examples/data/*.npy)
-string(REPLACE ";" "|" bundled_list "${bundled}")
-list(TRANSFORM bundled PREPEND ${PROJECT_SOURCE_DIR}/)
-add_custom_command(OUTPUT bundle.c DEPENDS ${bundled} bundle.cmake VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${bundled_list} -DOUTPUT=bundle.c
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/bundle.cmake)
+include(bundle.cmake)
 
 # All but main(), so that the fuzz targets can link it too.
 file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.c)
@@ -33,7 +28,7 @@ function(optional_library name)
   if(_LOADED_LATER)
     # By the name that linking would record, which outlasts updates of the library.
     file(REAL_PATH ${${name}_LIBRARY} file)
-    get_filename_component(folder ${file} DIRECTORY)
+    cmake_path(GET file PARENT_PATH folder)
     execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${file} OUTPUT_VARIABLE headers ERROR_QUIET)
     if(headers MATCHES "SONAME +([^\n]+)")
       set(file ${folder}/${CMAKE_MATCH_1})

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_INPUTS = 63 };
+constexpr int MOST_INPUTS = 63;
 
 struct application {
     gstep_device *device;
@@ -16,7 +16,7 @@ struct application {
     bool is_argument[MOST_INPUTS];
     int count, main_input;
     gstep_operator *chain;
-    gstep_array *made; // NULL with --steps, which changes the input in place.
+    gstep_array *made; // Null with --steps, which changes the input in place.
     struct result result;
     struct target target;
 };
@@ -38,7 +38,7 @@ static exit_status open_named(struct application *a, char *word, char decimal_ma
     *input = (struct input){.symbol = &a->symbols[i], .text = text};
     TRY(input_open(input, decimal_mark));
     if (input->is_file)
-        a->values[i] = gstep_array_argument(word, NULL);
+        a->values[i] = gstep_array_argument(word, nullptr);
     else if (input->is_integer)
         a->values[i] = gstep_integer_argument(word, (int64_t)input->number);
     else
@@ -51,7 +51,7 @@ static exit_status parse_link(struct application *a, const char *text, const cha
     gstep_argument others[MOST_INPUTS];
     int count = 0;
     const char *name;
-    TRY(check(gstep_operator_parse(text, boundary, NULL, 0, link)));
+    TRY(check(gstep_operator_parse(text, boundary, nullptr, 0, link)));
     for (int position = 0; (name = gstep_operator_name(*link, position)); position++) {
         int i = find_input(a, name);
         if (i >= 0 && (!a->inputs[i].is_file || (a->chain && i != a->main_input && strcmp(name, "x") != 0)))
@@ -65,7 +65,7 @@ static exit_status parse_link(struct application *a, const char *text, const cha
 }
 
 static exit_status parse_chain(struct application *a, const struct options *options) {
-    gstep_operator *link = NULL, *longer = NULL;
+    gstep_operator *link = nullptr, *longer = nullptr;
     exit_status status = parse_link(a, options->subject, options->boundary, &link);
     a->chain = link;
     TRY(status);
@@ -106,7 +106,7 @@ static exit_status evaluate(struct application *a, const struct options *options
         if (a->is_argument[i] && a->inputs[i].is_file) arguments[call.argument_count++] = a->values[i];
     gstep_array *input = a->values[a->main_input].array;
     gstep_array_release(a->made);
-    a->made = NULL;
+    a->made = nullptr;
     double began = clock_seconds();
     TRY(check(options->steps < 0 ? gstep_apply_new(a->chain, input, &call, &a->made)
                                  : gstep_iterate(a->chain, input, options->steps, &call)));
@@ -145,7 +145,7 @@ static exit_status plan_output(struct application *a, const struct options *opti
 static exit_status perform(const struct options *options, struct application *a) {
     if (options->outputs.count > 1) return REFUSE("`apply` has one result; give -o once");
     if (options->json && !options->outputs.count) return REFUSE("with --json, `apply` needs -o FILE.npy");
-    const char *part = NULL;
+    const char *part = nullptr;
     if (options->outputs.count) TRY(plan_output(a, options, &part));
     for (int i = 0; i < options->inputs.count; i++) TRY(open_named(a, options->inputs.at[i], options->decimal_mark));
     TRY(parse_chain(a, options));
@@ -159,7 +159,7 @@ static exit_status perform(const struct options *options, struct application *a)
     TRY(options->outputs.count ? write_result(a, part) : table_print(&a->result));
     if (!options->json) return EXIT_OK;
     // The library does not time a single launch, so a second one, which has nothing to compile, is timed here.
-    if (report.run_seconds == 0) TRY(evaluate(a, options, &(gstep_report){0}, &report.run_seconds));
+    if (report.run_seconds == 0) TRY(evaluate(a, options, &(gstep_report){}, &report.run_seconds));
     report.compile_seconds = fmax(seconds - report.run_seconds, 0);
     print_json_report(a->device, &report);
     return EXIT_OK;

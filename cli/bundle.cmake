@@ -1,10 +1,13 @@
-# Writes OUTPUT, a C file that holds each of FILES, whose paths are given from ROOT.
-string(REPLACE "|" ";" files "${FILES}")
-set(entries "")
-foreach(path IN LISTS files)
-  file(READ "${ROOT}/${path}" bytes HEX)
-  file(SIZE "${ROOT}/${path}" size)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
-  string(APPEND entries "{\"${path}\", \"${bytes}\", ${size}},\n")
-endforeach()
-file(WRITE "${OUTPUT}" "#include \"bundle.h\"\nconst struct bundled_file bundled_files[] = {\n${entries}{0}};\n")
+# Writes bundle.c, which holds the examples and their data.
+block()
+  file(GLOB files RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ../examples/*.gstep ../examples/data/*.npy)
+  set(arrays "")
+  set(entries "")
+  foreach(path IN LISTS files)
+    string(MAKE_C_IDENTIFIER ${path} name)
+    string(APPEND arrays "static const unsigned char ${name}[] = {\n#embed \"${PROJECT_SOURCE_DIR}/${path}\"\n, 0};\n")
+    string(APPEND entries "{\"${path}\", (const char *)${name}, sizeof ${name} - 1},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT bundle.c @ONLY
+       CONTENT "#include \"bundle.h\"\n@arrays@const struct bundled_file bundled_files[] = {\n@entries@{}};\n")
+endblock()

@@ -1,6 +1,5 @@
 // The programs in examples/ and their data, which the build puts into the command.
 #pragma once
-#include <stdbool.h>
 #include <stddef.h>
 
 struct bundled_file {
@@ -9,7 +8,7 @@ struct bundled_file {
     size_t size;
 };
 
-extern const struct bundled_file bundled_files[]; // Ends with a NULL path.
+extern const struct bundled_file bundled_files[]; // Ends with a null path.
 
 // Puts the name of a program in `name`. False for a file of data.
 bool bundled_program_name(const struct bundled_file *file, char name[64]);

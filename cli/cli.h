@@ -55,7 +55,7 @@ void die_if_interrupted(void); // Of that signal, so that a shell or a scheduler
 
 /* parallel.c */
 
-enum { MOST_SHARES = 4 };
+constexpr int MOST_SHARES = 4;
 typedef void share_worker(void *context, int share, size_t first, size_t bytes);
 // Cuts the bytes into shares, at multiples of any element's size, and returns when threads have done them all.
 void share_out(size_t bytes, share_worker *work, void *context);
@@ -64,18 +64,16 @@ void share_out(size_t bytes, share_worker *work, void *context);
 
 // The caller frees `*text` even if this fails.
 exit_status load_program(const char *path, char **text, gstep_program **program);
-const gstep_symbol *find_symbol(const gstep_program *program, const char *name); // NULL if none.
+const gstep_symbol *find_symbol(const gstep_program *program, const char *name); // Null if none.
 // Refuses a name that is not of one of the `kinds`, a set of 1 << kind, which `what` puts in words.
 exit_status need_symbol(const gstep_program *program, const char *name, int kinds, const char *what,
                         const gstep_symbol **symbol);
 int count_symbols(const gstep_program *program, int kinds);
 
-enum {
-    ARRAY_KINDS = 1 << GSTEP_FIELD | 1 << GSTEP_TABLE,
-    INPUT_KINDS = ARRAY_KINDS | 1 << GSTEP_PARAMETER | 1 << GSTEP_SCALAR,
-    RESULT_KINDS = 1 << GSTEP_FIELD | 1 << GSTEP_SCALAR | 1 << GSTEP_RECORD,
-    ALL_KINDS = INPUT_KINDS | RESULT_KINDS
-};
+constexpr int ARRAY_KINDS = 1 << GSTEP_FIELD | 1 << GSTEP_TABLE;
+constexpr int INPUT_KINDS = ARRAY_KINDS | 1 << GSTEP_PARAMETER | 1 << GSTEP_SCALAR;
+constexpr int RESULT_KINDS = 1 << GSTEP_FIELD | 1 << GSTEP_SCALAR | 1 << GSTEP_RECORD;
+constexpr int ALL_KINDS = INPUT_KINDS | RESULT_KINDS;
 
 static inline bool is_among(const gstep_symbol *symbol, int kinds) { return kinds >> symbol->kind & 1; }
 
@@ -88,7 +86,7 @@ struct words {
 
 // How pictures look.
 struct style {
-    const struct colour_map *colours; // NULL if none was asked for.
+    const struct colour_map *colours; // Null if none was asked for.
     bool has_range, as_pixels;
     double low, high;
 };
@@ -108,14 +106,14 @@ struct options {
     bool has_seed, json, source, help;
 };
 
-// The last --device, or NULL.
+// The last --device, or null.
 static inline const char *chosen_device(const struct options *options) {
-    return options->devices.count ? options->devices.at[options->devices.count - 1] : NULL;
+    return options->devices.count ? options->devices.at[options->devices.count - 1] : nullptr;
 }
 
 /* The commands */
 
-enum { MOST_DEVICES = 64 };
+constexpr int MOST_DEVICES = 64;
 
 exit_status run_command(const struct options *options);
 exit_status apply_command(const struct options *options);

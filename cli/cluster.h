@@ -26,6 +26,6 @@ struct cluster {
     void (*print_division)(bool as_json);
 };
 
-extern const struct cluster *cluster; // NULL in gridstep itself.
+extern const struct cluster *cluster; // Null in gridstep itself.
 
 static inline bool is_spread(const gstep_symbol *symbol) { return cluster && symbol->kind == GSTEP_FIELD; }

@@ -21,8 +21,9 @@ static void list_programs(void) {
 
 static exit_status check_unchanged(const struct bundled_file *file, FILE *existing) {
     size_t same = 0;
-    while (same < file->size && getc(existing) == (unsigned char)file->bytes[same]) same++;
-    bool is_same = same == file->size && getc(existing) == EOF;
+    int byte;
+    while ((byte = getc(existing)) != EOF && same < file->size && byte == (unsigned char)file->bytes[same]) same++;
+    bool is_same = same == file->size && byte == EOF;
     fclose(existing);
     return is_same ? EXIT_OK : REFUSE("%s exists and differs from the example; move it away first", file->path);
 }
@@ -30,7 +31,7 @@ static exit_status check_unchanged(const struct bundled_file *file, FILE *existi
 static exit_status copy_file(const struct bundled_file *file) {
     FILE *existing = fopen(file->path, "rb");
     if (existing) return check_unchanged(file, existing);
-    struct draft draft = {0};
+    struct draft draft = {};
     exit_status status = draft_plan(&draft, file->path);
     if (!status) status = draft_open(&draft);
     if (!status) status = draft_put(&draft, file->bytes, file->size);

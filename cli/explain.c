@@ -25,7 +25,7 @@ exit_status explain_command(const struct options *options) {
     if (!options->run.axes) return REFUSE("`explain` needs the grid's shape, as in --shape 256x512");
     char *text;
     gstep_program *program;
-    gstep_explanation explanation = {0};
+    gstep_explanation explanation = {};
     exit_status status = load_program(options->subject, &text, &program);
     if (!status)
         status = check(gstep_explain(program, chosen_device(options), &options->run, options->steps, &explanation));

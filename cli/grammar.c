@@ -47,16 +47,17 @@ const struct command commands[] = {
      "[--device NAME]... [--requests N | --seconds N]",
      "example:\n"
      "  gridstep soak --device cuda --device cpu --seconds 60\n"},
-    {0},
+    {}, // NOLINT(bugprone-invalid-enum-default-initialization): it only ends the list.
 };
 
 const struct command *find_command(const char *name) {
     for (const struct command *command = commands; command->name; command++)
         if (!strcmp(command->name, name)) return command;
-    return NULL;
+    return nullptr;
 }
 
-enum { WITH_FILES = COMMAND_RUN | COMMAND_APPLY, WITH_CODE = WITH_FILES | COMMAND_EXPLAIN };
+constexpr int WITH_FILES = COMMAND_RUN | COMMAND_APPLY;
+constexpr int WITH_CODE = WITH_FILES | COMMAND_EXPLAIN;
 
 const struct option_form option_forms[OPTION_COUNT] = {
     [OPTION_STEPS] = {"steps", "N", WITH_CODE, "the most steps to run"},
@@ -68,7 +69,7 @@ const struct option_form option_forms[OPTION_COUNT] = {
     [OPTION_WATCH] = {"watch", "FIELD", COMMAND_RUN, "show a field or a slice in the terminal as it changes"},
     [OPTION_CMAP] = {"cmap", "viridis|magma|coolwarm|grey", WITH_FILES, "the colours of pictures"},
     [OPTION_RANGE] = {"range", "LOW:HIGH", WITH_FILES, "the values at the ends of a picture's scale"},
-    [OPTION_PIXELS] = {"pixels", NULL, WITH_FILES, "store whole numbers in a PNG as they are, with no scale"},
+    [OPTION_PIXELS] = {"pixels", nullptr, WITH_FILES, "store whole numbers in a PNG as they are, with no scale"},
     [OPTION_CHECKPOINT] = {"checkpoint", "FILE", COMMAND_RUN, "save the run at intervals, at its end and on Ctrl-C"},
     [OPTION_CHECKPOINT_EVERY] = {"checkpoint-every", "INTERVAL", COMMAND_RUN,
                                  "steps, or a time such as 30s or 2h; by default 10m"},
@@ -80,17 +81,17 @@ const struct option_form option_forms[OPTION_COUNT] = {
     [OPTION_TARGET] = {"target", "ARCH", COMMAND_EXPLAIN, "plan for a GPU that need not be here, such as sm_90"},
     [OPTION_SCHEDULE] = {"schedule", "NAME", WITH_CODE, "force a schedule, such as plain"},
     [OPTION_THREADS] = {"threads", "N", WITH_CODE | COMMAND_SOAK, "the most CPU threads to use"},
-    [OPTION_STRICT] = {"strict", NULL, WITH_CODE, "never fuse a multiply with an add"},
-    [OPTION_FLUSH] = {"flush", NULL, WITH_CODE, "treat subnormals as zero (cpu only)"},
+    [OPTION_STRICT] = {"strict", nullptr, WITH_CODE, "never fuse a multiply with an add"},
+    [OPTION_FLUSH] = {"flush", nullptr, WITH_CODE, "treat subnormals as zero (cpu only)"},
     [OPTION_SEED] = {"seed", "N", WITH_CODE, "for uniform() and normal()"},
-    [OPTION_STOP_AT_NONFINITE] = {"stop-at-nonfinite", NULL, COMMAND_RUN,
+    [OPTION_STOP_AT_NONFINITE] = {"stop-at-nonfinite", nullptr, COMMAND_RUN,
                                   "name the step, statement and cell of the first NaN or infinity"},
     [OPTION_CUTS] = {"cuts", "COUNTS", COMMAND_ON_RANKS, "ranks along each axis, such as 4x2; a 0 is chosen"},
     [OPTION_HALO_STEPS] = {"halo-steps", "N", COMMAND_ON_RANKS, "steps between exchanges of halos"},
     [OPTION_OVERLAP] = {"overlap", "on|off", COMMAND_ON_RANKS, "whether halos travel while the interior is computed"},
-    [OPTION_SOURCE] = {"source", NULL, COMMAND_EXPLAIN, "print the generated code too"},
+    [OPTION_SOURCE] = {"source", nullptr, COMMAND_EXPLAIN, "print the generated code too"},
     [OPTION_REQUESTS] = {"requests", "N", COMMAND_SOAK, "how many requests to make"},
     [OPTION_SECONDS] = {"seconds", "N", COMMAND_SOAK, "how long to go on"},
-    [OPTION_JSON] = {"json", NULL, ~COMMAND_EXAMPLES, "print the outcome as JSON"},
-    [OPTION_HELP] = {"help", NULL, ~0, "print this"},
+    [OPTION_JSON] = {"json", nullptr, ~COMMAND_EXAMPLES, "print the outcome as JSON"},
+    [OPTION_HELP] = {"help", nullptr, ~0, "print this"},
 };

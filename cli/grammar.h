@@ -19,7 +19,7 @@ struct command {
     const char *purpose, *arguments, *details;
 };
 
-extern const struct command commands[]; // Ends with a NULL name.
+extern const struct command commands[]; // Ends with a null name.
 const struct command *find_command(const char *name);
 
 enum option_id {
@@ -59,7 +59,7 @@ enum option_id {
 
 struct option_form {
     const char *name;
-    const char *value; // NULL if it takes none. Choices are joined with `|`.
+    const char *value; // Null if it takes none. Choices are joined with `|`.
     int commands;
     const char *purpose;
 };

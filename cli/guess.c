@@ -4,14 +4,14 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST = 48 };
+constexpr int LONGEST = 48;
 
 static int least(int a, int b) { return a < b ? a : b; }
 static bool is_alike(char a, char b) { return tolower((unsigned char)a) == tolower((unsigned char)b); }
 
 // How many letters must be added, dropped, replaced or swapped with the next. Case does not count.
 static int edit_distance(const char *a, const char *b) {
-    int rows = (int)strnlen(a, LONGEST), columns = (int)strnlen(b, LONGEST), cost[LONGEST + 1][LONGEST + 1] = {{0}};
+    int rows = (int)strnlen(a, LONGEST), columns = (int)strnlen(b, LONGEST), cost[LONGEST + 1][LONGEST + 1] = {{}};
     for (int i = 0; i <= rows; i++)
         for (int j = 0; j <= columns; j++) {
             cost[i][j] = i + j;

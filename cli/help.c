@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { OPTION_COLUMNS = 30 };
+constexpr int OPTION_COLUMNS = 30;
 
 bool is_call_for_help(const char *word) {
     return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");

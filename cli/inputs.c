@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FILL_ELEMENTS = 1 << 13 };
+constexpr int FILL_ELEMENTS = 1 << 13;
 
 // Integers keep all 64 bits, and floats are rounded once, as in a program.
 static bool parse_number(struct input *input) {
@@ -84,7 +84,7 @@ gstep_type inputs_real(const struct inputs *inputs) {
     return GSTEP_F32;
 }
 
-// `array` is NULL if the field is spread.
+// `array` is null if the field is spread.
 static exit_status fill(const struct input *input, gstep_array *array) {
     gstep_layout layout = array ? gstep_array_layout(array) : cluster->layout(input->symbol);
     int64_t chunk[FILL_ELEMENTS];
@@ -110,7 +110,7 @@ exit_status input_load(struct input *input, const gstep_device *device, gstep_si
         return check(input->symbol->type == GSTEP_I64 && element_write(GSTEP_I64, input->number, &integer)
                          ? gstep_simulation_set_integer(simulation, name, integer)
                          : gstep_simulation_set(simulation, name, (double)input->number));
-    gstep_array *array = NULL;
+    gstep_array *array = nullptr;
     if (!is_spread(input->symbol)) TRY(check(gstep_simulation_array(simulation, name, &array)));
     exit_status status =
         input->is_file ? load_symbol(input->symbol, &input->source, device, array) : fill(input, array);

@@ -21,7 +21,7 @@ static exit_status dispatch(int count, char **arguments) {
         return EXIT_BAD_INPUT;
     }
     if (is_call_for_help(*arguments)) {
-        if (count > 1) return perform(2, (char *[]){arguments[1], "--help", NULL});
+        if (count > 1) return perform(2, (char *[]){arguments[1], "--help", nullptr});
         print_overview(stdout);
     } else if (!strcmp(*arguments, "--version")) {
         puts("gridstep " GSTEP_VERSION);

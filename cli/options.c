@@ -5,22 +5,23 @@
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { FIRST_LONG_OPTION = 256 }; // Above the letters that getopt returns.
+constexpr int FIRST_LONG_OPTION = 256; // Above the letters that getopt returns.
 
-// Takes 1e6 too. Returns the end of the number, or NULL.
+// Takes 1e6 too. Returns the end of the number, or null.
 static const char *read_count(const char *text, uint64_t most, uint64_t *count) {
     char *end;
     errno = 0;
     *count = strtoull(text, &end, 10);
-    if (*text < '0' || *text > '9' || errno) return NULL;
+    if (*text < '0' || *text > '9' || errno) return nullptr;
     if ((*end | 32) == 'e' && end[1] >= '0' && end[1] <= '9')
         for (long zeros = strtol(end + 1, &end, 10); zeros > 0 && *count; zeros--)
-            if (__builtin_mul_overflow(*count, 10, count)) return NULL;
-    return *count <= most ? end : NULL;
+            if (ckd_mul(count, *count, 10)) return nullptr;
+    return *count <= most ? end : nullptr;
 }
 
 static exit_status parse_count(const char *option, uint64_t least, uint64_t most, uint64_t *count) {
@@ -49,7 +50,7 @@ static exit_status parse_shape(gstep_options *run) {
 }
 
 static exit_status parse_cuts(gstep_division *division) {
-    int64_t cuts[GSTEP_MAX_AXES] = {0};
+    int64_t cuts[GSTEP_MAX_AXES] = {};
     if (!read_sizes(INT32_MAX, cuts)) return REFUSE("--cuts takes one to three counts, such as 4x2, not `%s`", optarg);
     for (int i = 0; i < GSTEP_MAX_AXES; i++) division->cuts[i] = (int)cuts[i];
     return EXIT_OK;
@@ -80,7 +81,7 @@ static exit_status parse_interval(struct options *options) {
 }
 
 static exit_status parse_range(struct style *style) {
-    char *colon, *end = NULL;
+    char *colon, *end = nullptr;
     style->low = strtod(optarg, &colon);
     if (colon > optarg && *colon == ':') style->high = strtod(colon + 1, &end);
     style->has_range =
@@ -153,12 +154,12 @@ static exit_status refuse_option(const struct command *command, const char *word
 }
 
 static exit_status read_options(const struct command *command, int count, char **arguments, struct options *options) {
-    struct option long_options[OPTION_COUNT + 1] = {{0}};
+    struct option long_options[OPTION_COUNT + 1] = {{}};
     for (int id = 0; id < OPTION_COUNT; id++)
         long_options[id] =
-            (struct option){option_forms[id].name, option_forms[id].value ? required_argument : no_argument, NULL,
+            (struct option){option_forms[id].name, option_forms[id].value ? required_argument : no_argument, nullptr,
                             FIRST_LONG_OPTION + id};
-    for (int found; (found = getopt_long(count, arguments, ":ho:", long_options, NULL)) != -1;) {
+    for (int found; (found = getopt_long(count, arguments, ":ho:", long_options, nullptr)) != -1;) {
         if (found == ':') return REFUSE("%s needs a value", arguments[optind - 1]);
         if (found == '?') return refuse_option(command, arguments[optind - 1]);
         int id = found == 'o' ? OPTION_OUTPUT : found == 'h' ? OPTION_HELP : found - FIRST_LONG_OPTION;

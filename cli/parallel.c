@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { LEAST_SHARE_BYTES = 8 << 20 };
+constexpr int LEAST_SHARE_BYTES = 8 << 20;
 
 struct share {
     share_worker *work;
@@ -16,7 +16,7 @@ struct share {
 static void *do_share(void *argument) {
     const struct share *share = argument;
     share->work(share->context, share->number, share->first, share->bytes);
-    return NULL;
+    return nullptr;
 }
 
 void share_out(size_t bytes, share_worker *work, void *context) {
@@ -29,7 +29,7 @@ void share_out(size_t bytes, share_worker *work, void *context) {
     int count = 0, started = 0;
     for (size_t first = 0; first < bytes; first += each, count++)
         shares[count] = (struct share){work, context, count, first, smaller(each, bytes - first)};
-    while (started < count - 1 && !pthread_create(&threads[started], NULL, do_share, &shares[started])) started++;
+    while (started < count - 1 && !pthread_create(&threads[started], nullptr, do_share, &shares[started])) started++;
     for (int i = started; i < count; i++) do_share(&shares[i]);
-    for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
+    for (int i = 0; i < started; i++) pthread_join(threads[i], nullptr);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PROGRAM_BYTES = 1 << 20 };
+constexpr int MOST_PROGRAM_BYTES = 1 << 20;
 
 static exit_status parse_file(FILE *file, const char *path, char *text, gstep_program **program) {
     size_t length = fread(text, 1, MOST_PROGRAM_BYTES + 1, file);
@@ -16,7 +16,7 @@ static exit_status parse_file(FILE *file, const char *path, char *text, gstep_pr
 }
 
 exit_status load_program(const char *path, char **text, gstep_program **program) {
-    *text = NULL, *program = NULL;
+    *text = nullptr, *program = nullptr;
     FILE *file = fopen(path, "rb");
     if (!file) return REFUSE("cannot read %s: %s", path, strerror(errno));
     *text = malloc(MOST_PROGRAM_BYTES + 2);

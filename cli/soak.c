@@ -5,8 +5,14 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { TABLE_CELLS = 1 << 20, MOST_CELLS = 1024, MAILBOXES = 16, USUAL_THREADS = 64, USUAL_REQUESTS = 100000 };
-enum { LEAST_WARM_UP = 10000, MOST_WARM_UPS = 12, SETTLED_BYTES = 64 << 10 };
+constexpr int TABLE_CELLS = 1 << 20;
+constexpr int MOST_CELLS = 1024;
+constexpr int MAILBOXES = 16;
+constexpr int USUAL_THREADS = 64;
+constexpr int USUAL_REQUESTS = 100000;
+constexpr int LEAST_WARM_UP = 10000;
+constexpr int MOST_WARM_UPS = 12;
+constexpr int SETTLED_BYTES = 64 << 10;
 
 static const char *const texts[] = {"t(x) + k", "t(x + k) - x", "k*x - t(x)"};
 static const int sizes[] = {1, 11, 257, MOST_CELLS};
@@ -57,7 +63,7 @@ static gstep_status begin(struct soak *soak, struct request *request, gstep_queu
     for (int cell = 0; cell < size; cell++) values[cell] = input_of(number, cell);
     gstep_argument k = gstep_integer_argument("k", parameter_of(number)),
                    table = gstep_array_argument("t", soak->tables[device]);
-    gstep_call call = {&table, 1, number % 5 ? queues[device] : NULL};
+    gstep_call call = {&table, 1, number % 5 ? queues[device] : nullptr};
     gstep_status status = gstep_operator_parse(texts[form_of(number)], "edge", &k, 1, &request->op);
     if (!status)
         status = gstep_array_create(soak->devices[device], &(gstep_layout){GSTEP_I32, 1, {size}}, &request->array);
@@ -83,7 +89,7 @@ static void finish(struct soak *soak, struct request *request) {
 
 static void *serve(void *context) {
     struct soak *soak = context;
-    gstep_queue *queues[MOST_DEVICES] = {0};
+    gstep_queue *queues[MOST_DEVICES] = {};
     for (int i = 0; i < soak->device_count; i++) succeeded(soak, gstep_queue_create(soak->devices[i], &queues[i]));
     while (!soak->failed && (soak->deadline == 0 || clock_seconds() < soak->deadline)) {
         int64_t number = soak->issued++;
@@ -98,7 +104,7 @@ static void *serve(void *context) {
         finish(soak, atomic_exchange(&soak->mailboxes[number % MAILBOXES], request));
     }
     for (int i = 0; i < soak->device_count; i++) gstep_queue_release(queues[i]);
-    return NULL;
+    return nullptr;
 }
 
 // Runs for `seconds` if that is not 0, and then reads the vitals with nothing in flight.
@@ -108,12 +114,12 @@ static exit_status run_round(struct soak *soak, int64_t requests, double seconds
     soak->last = seconds > 0 ? INT64_MAX : soak->issued + requests;
     soak->deadline = seconds > 0 ? clock_seconds() + seconds : 0;
     int started = 0;
-    while (started < soak->threads && !pthread_create(&threads[started], NULL, serve, soak)) started++;
+    while (started < soak->threads && !pthread_create(&threads[started], nullptr, serve, soak)) started++;
     if (started < soak->threads && !atomic_exchange(&soak->failed, true))
         complain("only %d threads could be started; lower --threads", started);
-    while (started) pthread_join(threads[--started], NULL);
+    while (started) pthread_join(threads[--started], nullptr);
     free(threads);
-    for (int i = 0; i < MAILBOXES; i++) finish(soak, atomic_exchange(&soak->mailboxes[i], NULL));
+    for (int i = 0; i < MAILBOXES; i++) finish(soak, atomic_exchange(&soak->mailboxes[i], nullptr));
     *after = vitals_read(soak->devices, soak->device_count);
     return soak->failed ? EXIT_FAILED_RUN : EXIT_OK;
 }
@@ -138,7 +144,7 @@ static exit_status open_devices(struct soak *soak, struct words names) {
     if (names.count > MOST_DEVICES) return REFUSE("`soak` takes at most %d devices", MOST_DEVICES);
     soak->device_count = names.count ? names.count : 1;
     for (int i = 0; i < soak->device_count; i++) {
-        TRY(check(gstep_device_open(names.count ? names.at[i] : NULL, &soak->devices[i])));
+        TRY(check(gstep_device_open(names.count ? names.at[i] : nullptr, &soak->devices[i])));
         TRY(check(
             gstep_array_create(soak->devices[i], &(gstep_layout){GSTEP_I32, 1, {TABLE_CELLS}}, &soak->tables[i])));
         TRY(check(gstep_array_write(soak->tables[i], 0, TABLE_CELLS, table)));
@@ -150,7 +156,7 @@ static exit_status perform(const struct options *options, struct soak *soak) {
     if (options->requests && options->seconds) return REFUSE("give --requests or --seconds, not both");
     TRY(open_devices(soak, options->devices));
     int64_t requests = options->requests ? options->requests : USUAL_REQUESTS;
-    struct vitals readings[3] = {0};
+    struct vitals readings[3] = {};
     TRY(warm_up(soak, requests / 20 > LEAST_WARM_UP ? requests / 20 : LEAST_WARM_UP, &readings[0]));
     soak->checked = 0;
     double start = clock_seconds();

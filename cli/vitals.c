@@ -39,6 +39,7 @@ static int64_t resident_bytes(void) {
     malloc_trim(0);
     FILE *file = fopen("/proc/self/statm", "r");
     long long pages = 0, file_pages = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel writes these numbers.
     if (file && fscanf(file, "%*d %lld %lld", &pages, &file_pages) != 2) pages = file_pages = 0;
     if (file) fclose(file);
     return (pages - file_pages) * sysconf(_SC_PAGESIZE);
@@ -54,7 +55,7 @@ static int64_t device_bytes(const gstep_device *device) {
 }
 
 struct vitals vitals_read(gstep_device *const *devices, int count) {
-    struct vitals now = {0};
+    struct vitals now = {};
     for (int i = 0; i < count; i++) now.of[DEVICE_BYTES] += device_bytes(devices[i]);
     gstep_usage usage = gstep_get_usage();
     now.of[OBJECTS] = usage.arrays + usage.operators + usage.queues + usage.events + usage.kernels;

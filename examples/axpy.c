@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-enum { COUNT = 1000 };
+constexpr int COUNT = 1000;
 
 static bool print_axpy(gstep_device *device, gstep_operator *axpy) {
-    GSTEP_SCOPED(host_f32) values = {0};
-    GSTEP_SCOPED(device_f32) x = {0};
-    GSTEP_SCOPED(device_f32) y = {0};
+    GSTEP_SCOPED(host_f32) values = {};
+    GSTEP_SCOPED(device_f32) x = {};
+    GSTEP_SCOPED(device_f32) y = {};
     if (gstep_new(&values, device, COUNT) || gstep_new(&x, device, COUNT) || gstep_new(&y, device, COUNT)) return false;
     for (int i = 0; i < COUNT; i++) values.at[i] = (float)i;
 
@@ -21,10 +21,10 @@ static bool print_axpy(gstep_device *device, gstep_operator *axpy) {
 }
 
 int main(void) {
-    gstep_device *device = NULL;
-    gstep_operator *axpy = NULL;
-    bool failed = gstep_device_open("auto", &device) || gstep_operator_parse("y = a*x + y", NULL, NULL, 0, &axpy) ||
-                  !print_axpy(device, axpy);
+    gstep_device *device = nullptr;
+    gstep_operator *axpy = nullptr;
+    bool failed = gstep_device_open("auto", &device) ||
+                  gstep_operator_parse("y = a*x + y", nullptr, nullptr, 0, &axpy) || !print_axpy(device, axpy);
     if (failed) fprintf(stderr, "%s\n", gstep_last_error());
     gstep_operator_release(axpy);
     gstep_device_release(device);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { COUNT = 1000 };
+constexpr int COUNT = 1000;
 
 // With the file and the line, errors and debuggers point at the text below.
 static const gstep_source source = {.name = "axpy",
@@ -19,15 +19,15 @@ int main(int count, char **arguments) {
     for (int i = 0; i < COUNT; i++) values[i] = (float)i;
 
     gstep_layout layout = {GSTEP_F32, 1, {COUNT}};
-    gstep_device *device = NULL;
-    gstep_kernel *axpy = NULL;
-    gstep_array *x = NULL, *y = NULL;
+    gstep_device *device = nullptr;
+    gstep_kernel *axpy = nullptr;
+    gstep_array *x = nullptr, *y = nullptr;
     bool failed = gstep_device_open(count > 1 ? arguments[1] : "auto", &device) ||
                   gstep_kernel_create(device, &source, &axpy) || gstep_array_create(device, &layout, &x) ||
                   gstep_array_create(device, &layout, &y) || gstep_array_write(x, 0, COUNT, values) ||
-                  gstep_array_copy(y, x, NULL);
+                  gstep_array_copy(y, x, nullptr);
     gstep_value given[] = {gstep_real_value(2), gstep_array_value(x), gstep_array_value(y), gstep_integer_value(COUNT)};
-    failed = failed || gstep_kernel_run(axpy, COUNT, given, 4, NULL) || gstep_array_read(y, 0, COUNT, values);
+    failed = failed || gstep_kernel_run(axpy, COUNT, given, 4, nullptr) || gstep_array_read(y, 0, COUNT, values);
     if (failed)
         fprintf(stderr, "%s\n", gstep_last_error());
     else

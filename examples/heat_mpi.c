@@ -11,11 +11,12 @@ static const char source[] = "field u: f32[y, x] periodic\n"
 // A collective call fails on all ranks or on none. Parsing is not collective, so the ranks compare its status.
 static gstep_status find_centre(gstep_group *group, float *centre) {
     gstep_program *program;
-    gstep_simulation *simulation = NULL;
+    gstep_simulation *simulation = nullptr;
     gstep_status status = gstep_group_agree(group, gstep_program_parse(source, "heat", &program));
     if (!status)
-        status = gstep_group_simulate(group, program, NULL, 0, &(gstep_options){2, {256, 256}}, NULL, &simulation);
-    if (!status) status = gstep_simulation_run(simulation, 1000, NULL);
+        status =
+            gstep_group_simulate(group, program, nullptr, 0, &(gstep_options){2, {256, 256}}, nullptr, &simulation);
+    if (!status) status = gstep_simulation_run(simulation, 1000, nullptr);
     if (!status) status = gstep_group_gather(group, simulation, "u", &(gstep_box){{128, 128}, {1, 1}}, centre);
     gstep_simulation_release(simulation);
     gstep_program_release(program);
@@ -24,7 +25,7 @@ static gstep_status find_centre(gstep_group *group, float *centre) {
 
 int main(int count, char **words) {
     int rank;
-    MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &(int){0});
+    MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &(int){});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     float centre = 0;
     gstep_group *group;

@@ -13,9 +13,14 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TABLE_CELLS = 1 << 22, THREADS = 16, IDLE_SECONDS = 30 };
-enum { MOST_LINE = 8192, MOST_TEXT = 256, MOST_NUMBERS = 1024 };
-enum { KNOWN_TEXTS = 32, NEW_TEXTS_PER_MINUTE = 10 };
+constexpr int TABLE_CELLS = 1 << 22;
+constexpr int THREADS = 16;
+constexpr int IDLE_SECONDS = 30;
+constexpr int MOST_LINE = 8192;
+constexpr int MOST_TEXT = 256;
+constexpr int MOST_NUMBERS = 1024;
+constexpr int KNOWN_TEXTS = 32;
+constexpr int NEW_TEXTS_PER_MINUTE = 10;
 
 static gstep_device *device;
 static gstep_array *table;
@@ -30,7 +35,7 @@ static bool admit(const char *text) {
     bool is_known = false;
     pthread_mutex_lock(&mutex);
     for (int i = 0; i < KNOWN_TEXTS; i++) is_known |= !strcmp(known[i], text);
-    if (time(NULL) - minute_began >= 60) minute_began = time(NULL), admitted = 0;
+    if (time(nullptr) - minute_began >= 60) minute_began = time(nullptr), admitted = 0;
     if (!is_known && admitted < NEW_TEXTS_PER_MINUTE) {
         snprintf(known[next], MOST_TEXT, "%.*s", MOST_TEXT - 1, text);
         next = (next + 1) % KNOWN_TEXTS, admitted++, is_known = true;
@@ -39,15 +44,15 @@ static bool admit(const char *text) {
     return is_known;
 }
 
-// Replaces the values with op(values). Returns why not, or NULL.
+// Replaces the values with op(values). Returns why not, or null.
 static const char *evaluate(const char *text, double *values, int count) {
-    gstep_operator *op = NULL;
-    gstep_array *x = NULL;
+    gstep_operator *op = nullptr;
+    gstep_array *x = nullptr;
     gstep_argument shared = gstep_array_argument("t", table);
     gstep_call call = {.arguments = &shared};
-    if (gstep_operator_parse(text, "edge", NULL, 0, &op)) return gstep_last_error();
+    if (gstep_operator_parse(text, "edge", nullptr, 0, &op)) return gstep_last_error();
     for (int i = 1; gstep_operator_name(op, i); i++) call.argument_count |= !strcmp(gstep_operator_name(op, i), "t");
-    const char *problem = admit(text) ? NULL : "too many new expressions; try again in a minute";
+    const char *problem = admit(text) ? nullptr : "too many new expressions; try again in a minute";
     if (!problem && (gstep_array_create(device, &(gstep_layout){GSTEP_F64, 1, {count}}, &x) ||
                      gstep_array_write(x, 0, (size_t)count, values) || gstep_apply(op, x, x, &call) ||
                      gstep_array_read(x, 0, (size_t)count, values)))
@@ -83,10 +88,9 @@ static void converse(FILE *requests, int client) {
     }
 }
 
-static void *serve(void *unused) {
-    (void)unused;
+static void *serve(void *) {
     for (;;) {
-        int client = accept(listener, NULL, NULL);
+        int client = accept(listener, nullptr, nullptr);
         if (client < 0) continue;
         struct timeval idle = {.tv_sec = IDLE_SECONDS};
         setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &idle, sizeof idle);
@@ -95,7 +99,7 @@ static void *serve(void *unused) {
         if (requests) converse(requests, client);
         requests ? fclose(requests) : close(client);
     }
-    return NULL;
+    return nullptr;
 }
 
 int main(int count, char **words) {
@@ -107,7 +111,8 @@ int main(int count, char **words) {
         fprintf(stderr, "%s\n", gstep_last_error());
         return 1;
     }
-    struct sockaddr_in address = {AF_INET, htons(count > 1 ? (uint16_t)atoi(words[1]) : 0), {htonl(INADDR_LOOPBACK)}};
+    uint16_t port = count > 1 ? (uint16_t)strtol(words[1], nullptr, 10) : 0;
+    struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener < 0 || bind(listener, (struct sockaddr *)&address, size) || listen(listener, SOMAXCONN) ||
@@ -118,6 +123,6 @@ int main(int count, char **words) {
     printf("listening on 127.0.0.1:%d\n", ntohs(address.sin_port));
     fflush(stdout);
     pthread_t thread;
-    for (int i = 1; i < THREADS; i++) pthread_create(&thread, NULL, serve, NULL);
-    serve(NULL);
+    for (int i = 1; i < THREADS; i++) pthread_create(&thread, nullptr, serve, nullptr);
+    serve(nullptr);
 }

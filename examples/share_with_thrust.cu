@@ -1,5 +1,5 @@
 // Shares memory and a stream with Thrust, in both directions and with no copy.
-//   nvcc -std=c++17 -arch=native share_with_thrust.cu $(pkg-config --cflags --libs gridstep)
+//   nvcc -std=c++20 -arch=native share_with_thrust.cu $(pkg-config --cflags --libs gridstep)
 #include <gridstep.hpp>
 
 #include <thrust/device_vector.h>

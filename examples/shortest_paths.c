@@ -7,7 +7,8 @@
 #define KERNELS "examples/kernels"
 #endif
 
-enum { NODES = 100000, EDGES = 5 * NODES };
+constexpr int NODES = 100000;
+constexpr int EDGES = 5 * NODES;
 
 static int32_t random_below(int32_t limit) {
     static uint64_t state = 1;
@@ -32,17 +33,17 @@ static void summarise(const int32_t *distances) {
 int main(int count, char **arguments) {
     static int32_t distances[NODES];
     gstep_source source = {.name = "shortest_paths", .file_name = KERNELS "/shortest_paths.kernel"};
-    gstep_device *device = NULL;
-    gstep_kernel *kernel = NULL;
-    gstep_array *from = NULL, *to = NULL, *length = NULL, *distance = NULL;
+    gstep_device *device = nullptr;
+    gstep_kernel *kernel = nullptr;
+    gstep_array *from = nullptr, *to = nullptr, *length = nullptr, *distance = nullptr;
     bool failed = gstep_device_open(count > 1 ? arguments[1] : "auto", &device) ||
                   gstep_kernel_create(device, &source, &kernel) || make_edges(device, NODES, &from) ||
                   make_edges(device, NODES, &to) || make_edges(device, 100, &length) ||
                   gstep_array_create(device, &(gstep_layout){GSTEP_I32, 1, {NODES}}, &distance);
     gstep_value values[] = {gstep_array_value(from),    gstep_array_value(to),       gstep_array_value(length),
                             gstep_integer_value(EDGES), gstep_array_value(distance), gstep_integer_value(NODES)};
-    failed =
-        failed || gstep_kernel_run(kernel, EDGES, values, 6, NULL) || gstep_array_read(distance, 0, NODES, distances);
+    failed = failed || gstep_kernel_run(kernel, EDGES, values, 6, nullptr) ||
+             gstep_array_read(distance, 0, NODES, distances);
     if (failed)
         fprintf(stderr, "%s\n", gstep_last_error());
     else

@@ -38,13 +38,14 @@ static bool as_launch_loop(const struct problem *p, int steps) {
 static bool as_one_kernel(const struct problem *p, int steps) {
     gstep_value values[] = {gstep_array_value(p->x), gstep_array_value(p->d), gstep_integer_value(p->cells),
                             gstep_integer_value(steps)};
-    return gstep_kernel_run(p->two_phase, p->cells, values, 4, NULL);
+    return gstep_kernel_run(p->two_phase, p->cells, values, 4, nullptr);
 }
 
 static bool as_program(const struct problem *p, int steps) {
     gstep_simulation *simulation;
-    bool failed = gstep_simulation_create(p->program, p->device, &(gstep_binding){"x", p->x}, 1, NULL, &simulation) ||
-                  gstep_simulation_run(simulation, steps, NULL);
+    bool failed =
+        gstep_simulation_create(p->program, p->device, &(gstep_binding){"x", p->x}, 1, nullptr, &simulation) ||
+        gstep_simulation_run(simulation, steps, nullptr);
     gstep_simulation_release(simulation);
     return failed;
 }
@@ -78,7 +79,7 @@ static bool time_form(bool (*form)(const struct problem *, int), const struct pr
 
 static bool compare_forms(struct problem p, int steps) {
     gstep_layout layout = {GSTEP_F32, 1, {p.cells}};
-    uint32_t sums[3] = {0};
+    uint32_t sums[3] = {};
     printf("%10lld", (long long)p.cells);
     bool failed = gstep_array_create(p.device, &layout, &p.x) || gstep_array_create(p.device, &layout, &p.d) ||
                   time_form(as_launch_loop, &p, steps, &sums[0]) || time_form(as_one_kernel, &p, steps, &sums[1]) ||
@@ -94,8 +95,8 @@ static bool create_kernel(gstep_device *device, const char *name, gstep_kernel *
 
 int main(int count, char **arguments) {
     static const int64_t usual_cells[] = {32000, 10240000};
-    int steps = count > 2 ? (int)strtol(arguments[2], NULL, 10) : 10000;
-    struct problem p = {0};
+    int steps = count > 2 ? (int)strtol(arguments[2], nullptr, 10) : 10000;
+    struct problem p = {};
     bool failed = gstep_device_open(count > 1 ? arguments[1] : "auto", &p.device) ||
                   create_kernel(p.device, "differences", &p.differences) ||
                   create_kernel(p.device, "subtract", &p.subtract) ||
@@ -106,7 +107,7 @@ int main(int count, char **arguments) {
                "checksums\n",
                gstep_device_id(p.device), steps);
     for (int i = 0; i < (count > 3 ? count - 3 : 2) && !failed; i++) {
-        p.cells = count > 3 ? strtoll(arguments[3 + i], NULL, 10) : usual_cells[i];
+        p.cells = count > 3 ? strtoll(arguments[3 + i], nullptr, 10) : usual_cells[i];
         failed = compare_forms(p, steps);
     }
     if (failed) fprintf(stderr, "%s\n", gstep_last_error());

@@ -3,16 +3,15 @@
  * Rules that hold for every call:
  * - Any call may come from any thread, and no object belongs to the thread that made it.
  * - A call that can fail returns a status. gstep_last_error() then has the message, and a handle that the call
- *   would have returned is NULL.
+ *   would have returned is null.
  * - The caller owns each handle that it receives, and releases it once. Objects keep alive what they need, so the
- *   order of release is free. Releasing NULL does nothing.
+ *   order of release is free. Releasing null does nothing.
  * - Strings, shapes and options are read only during the call.
  * - Work is complete when the call returns, unless the call is given a queue.
  */
 #ifndef GRIDSTEP_H
 #define GRIDSTEP_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -64,7 +63,7 @@ typedef enum gstep_type {
     GSTEP_F64
 } gstep_type;
 
-/** The type as programs spell it, or NULL if there is no such type. */
+/** The type as programs spell it, or null if there is no such type. */
 GSTEP_API const char *gstep_type_name(gstep_type type);
 /** Bytes per element; 0 for GSTEP_REAL. */
 GSTEP_API size_t gstep_type_size(gstep_type type);
@@ -85,7 +84,7 @@ typedef struct gstep_device_info {
  * there are. This loads each back end's driver. */
 GSTEP_API int gstep_device_list(gstep_device_info *infos, int capacity);
 
-/** Opens "cpu", "cuda[:i]", "opencl[:i]" or "reference". "auto" and NULL are the first CUDA device, else "cpu". */
+/** Opens "cpu", "cuda[:i]", "opencl[:i]" or "reference". "auto" and null are the first CUDA device, else "cpu". */
 GSTEP_API gstep_status gstep_device_open(const char *id, gstep_device **out);
 /** The id that "auto" or a bare back end name resolved to. Lives as long as the device. */
 GSTEP_API const char *gstep_device_id(const gstep_device *device);
@@ -153,12 +152,12 @@ GSTEP_API gstep_status gstep_array_read(gstep_array *array, size_t first, size_t
 GSTEP_API gstep_status gstep_queue_write(gstep_queue *queue, gstep_array *array, size_t first, size_t count,
                                          const void *data);
 GSTEP_API gstep_status gstep_queue_read(gstep_queue *queue, gstep_array *array, size_t first, size_t count, void *data);
-/** Copies between arrays of one type and length, on any two devices. `queue` may be NULL. */
+/** Copies between arrays of one type and length, on any two devices. `queue` may be null. */
 GSTEP_API gstep_status gstep_array_copy(gstep_array *to, gstep_array *from, gstep_queue *queue);
 /** Waits for queued work on the array, if this is its last handle. */
 GSTEP_API void gstep_array_release(gstep_array *array);
 
-/** Allocates zeroed host memory: pinned for the device, or ordinary if `device` is NULL or has no use for that. */
+/** Allocates zeroed host memory: pinned for the device, or ordinary if `device` is null or has no use for that. */
 GSTEP_API gstep_status gstep_host_allocate(gstep_device *device, size_t bytes, void **out);
 GSTEP_API void gstep_host_free(void *memory);
 
@@ -186,7 +185,7 @@ GSTEP_API gstep_status gstep_copy_sides_(gstep_queue *queue, gstep_side_ to, gst
 GSTEP_API gstep_status gstep_device_wrap(const char *backend, void *context, gstep_device **out);
 /** Opens the CUDA device that a device pointer belongs to. */
 GSTEP_API gstep_status gstep_device_open_for_memory(const void *memory, gstep_device **out);
-/** The queue must belong to the device's context, and run in order. For CUDA, NULL is the default stream. */
+/** The queue must belong to the device's context, and run in order. For CUDA, null is the default stream. */
 GSTEP_API gstep_status gstep_queue_wrap(gstep_device *device, void *native, gstep_queue **out);
 /** The memory must belong to the device's context, hold the layout, and start on a multiple of 16 bytes on a GPU. */
 GSTEP_API gstep_status gstep_array_wrap(gstep_device *device, void *memory, const gstep_layout *layout,
@@ -202,7 +201,7 @@ GSTEP_API gstep_status gstep_array_native(gstep_array *array, gstep_queue *queue
 
 typedef struct gstep_program gstep_program;
 
-/** Parses and checks NUL-terminated UTF-8. `file_name` labels error messages and may be NULL.
+/** Parses and checks NUL-terminated UTF-8. `file_name` labels error messages and may be null.
  *
  * @retval GSTEP_ERROR_SOURCE  The message gives the line, the column and a remedy.
  */
@@ -225,7 +224,7 @@ typedef struct gstep_symbol {
     int items;       ///< The length of a list of fields; 0 if it is no list.
 } gstep_symbol;
 
-/** The names that a caller can give or read, in order of declaration. NULL past the last. Lives as long as the
+/** The names that a caller can give or read, in order of declaration. Null past the last. Lives as long as the
  * program. */
 GSTEP_API const gstep_symbol *gstep_program_symbol(const gstep_program *program, int index);
 
@@ -262,7 +261,7 @@ typedef struct gstep_binding {
 } gstep_binding;
 
 /** Creates a simulation. Each run updates the bound arrays in place; fields with no binding start as zeros.
- * Simulations may share arrays. `options` may be NULL. */
+ * Simulations may share arrays. `options` may be null. */
 GSTEP_API gstep_status gstep_simulation_create(gstep_program *program, gstep_device *device,
                                                const gstep_binding *bindings, int binding_count,
                                                const gstep_options *options, gstep_simulation **out);
@@ -289,7 +288,7 @@ typedef struct gstep_report {
     double compile_seconds, run_seconds;
 } gstep_report;
 
-/** Runs `init:` if it is still due, then at most `steps` steps. `report` may be NULL. */
+/** Runs `init:` if it is still due, then at most `steps` steps. `report` may be null. */
 GSTEP_API gstep_status gstep_simulation_run(gstep_simulation *simulation, int64_t steps, gstep_report *report);
 
 /** Ends the run in progress, or else the next one, after a whole step. A later run goes on from there. Never blocks,
@@ -321,11 +320,11 @@ typedef struct gstep_argument {
 } gstep_argument;
 
 static inline gstep_argument gstep_real_argument(const char *name, double value) {
-    gstep_argument argument = {name, GSTEP_F64, value, 0, NULL};
+    gstep_argument argument = {name, GSTEP_F64, value, 0, nullptr};
     return argument;
 }
 static inline gstep_argument gstep_integer_argument(const char *name, int64_t value) {
-    gstep_argument argument = {name, GSTEP_I64, 0, value, NULL};
+    gstep_argument argument = {name, GSTEP_I64, 0, value, nullptr};
     return argument;
 }
 static inline gstep_argument gstep_array_argument(const char *name, gstep_array *array) {
@@ -335,8 +334,8 @@ static inline gstep_argument gstep_array_argument(const char *name, gstep_array 
 
 /** Makes an operator from a short form, such as "(x + a)**2" or "u = u + 0.2*(u[-1] + u[1] - 2*u)".
  *
- * `boundary` is a rule such as "periodic", or NULL. `parameters` give numbers their default values; an entry for an
- * array, with NULL for it, only says that the name is not the input. Of the other names, the operator's input is the
+ * `boundary` is a rule such as "periodic", or null. `parameters` give numbers their default values; an entry for an
+ * array, with null for it, only says that the name is not the input. Of the other names, the operator's input is the
  * one that is assigned, else `x`, else the first. */
 GSTEP_API gstep_status gstep_operator_parse(const char *text, const char *boundary, const gstep_argument *parameters,
                                             int parameter_count, gstep_operator **out);
@@ -348,11 +347,11 @@ GSTEP_API gstep_status gstep_operator_compose(gstep_operator *first, gstep_opera
 GSTEP_API gstep_status gstep_operator_scale(gstep_operator *op, double factor, gstep_operator **out);
 GSTEP_API gstep_status gstep_operator_add(gstep_operator *a, gstep_operator *b, gstep_operator **out);
 GSTEP_API gstep_status gstep_operator_multiply(gstep_operator *a, gstep_operator *b, gstep_operator **out);
-/** The names in the text of its first link, starting with its input. NULL past the last. */
+/** The names in the text of its first link, starting with its input. Null past the last. */
 GSTEP_API const char *gstep_operator_name(const gstep_operator *op, int index);
 GSTEP_API void gstep_operator_release(gstep_operator *op);
 
-/** What travels with one use of an operator. NULL, or all zeros, gives the defaults. */
+/** What travels with one use of an operator. Null, or all zeros, gives the defaults. */
 typedef struct gstep_call {
     const gstep_argument *arguments; ///< Further arrays, and numbers, for every link that has the name.
     int argument_count;
@@ -389,7 +388,7 @@ typedef enum gstep_language {
 
 /** After the first two, all zeros are the defaults. */
 typedef struct gstep_source {
-    const char *code; ///< NULL reads the file `file_name`.
+    const char *code; ///< Null reads the file `file_name`.
     const char *name; ///< The kernel's. In CUDA C++ it may be such as "space::scale<float>".
     gstep_language language;
     size_t size;                ///< Of the code in bytes; 0 if it is NUL-terminated text.
@@ -425,7 +424,7 @@ typedef struct gstep_parameter {
     bool is_const;           ///< The kernel only reads the array, so other readers need not wait.
 } gstep_parameter;
 
-/** In order of declaration. NULL past the last. Lives as long as the kernel. */
+/** In order of declaration. Null past the last. Lives as long as the kernel. */
 GSTEP_API const gstep_parameter *gstep_kernel_parameter(const gstep_kernel *kernel, int index);
 GSTEP_API gstep_language gstep_kernel_language(const gstep_kernel *kernel);
 
@@ -441,28 +440,28 @@ typedef struct gstep_value {
 } gstep_value;
 
 static inline gstep_value gstep_real_value(double real) {
-    gstep_value value = {GSTEP_KIND_REAL, real, 0, NULL, NULL, 0};
+    gstep_value value = {GSTEP_KIND_REAL, real, 0, nullptr, nullptr, 0};
     return value;
 }
 static inline gstep_value gstep_integer_value(int64_t integer) {
-    gstep_value value = {GSTEP_KIND_INTEGER, 0, integer, NULL, NULL, 0};
+    gstep_value value = {GSTEP_KIND_INTEGER, 0, integer, nullptr, nullptr, 0};
     return value;
 }
 static inline gstep_value gstep_array_value(gstep_array *array) {
-    gstep_value value = {GSTEP_KIND_ARRAY, 0, 0, array, NULL, 0};
+    gstep_value value = {GSTEP_KIND_ARRAY, 0, 0, array, nullptr, 0};
     return value;
 }
 static inline gstep_value gstep_bytes_value(const void *bytes, size_t size) {
-    gstep_value value = {GSTEP_KIND_BYTES, 0, 0, NULL, bytes, size};
+    gstep_value value = {GSTEP_KIND_BYTES, 0, 0, nullptr, bytes, size};
     return value;
 }
 static inline gstep_value gstep_local_value(size_t size) {
-    gstep_value value = {GSTEP_KIND_LOCAL, 0, 0, NULL, NULL, size};
+    gstep_value value = {GSTEP_KIND_LOCAL, 0, 0, nullptr, nullptr, size};
     return value;
 }
 
 /** Runs a portable kernel. `work` is the length of its longest grid_for, and decides only how many workers start.
- * `queue` may be NULL. A kernel that syncs has finished on return even with one.
+ * `queue` may be null. A kernel that syncs has finished on return even with one.
  *
  * @retval GSTEP_ERROR_SOURCE  Some workers left the kernel while others waited at a sync. Its arrays are partly
  *                             written, and the device still works.
@@ -478,7 +477,7 @@ typedef struct gstep_grid {
     bool cooperative;    ///< All blocks are resident at once, or the launch is refused.
 } gstep_grid;
 
-/** Launches a kernel in any other language. `queue` may be NULL. */
+/** Launches a kernel in any other language. `queue` may be null. */
 GSTEP_API gstep_status gstep_kernel_launch(gstep_kernel *kernel, const gstep_grid *grid, const gstep_value *values,
                                            int value_count, gstep_queue *queue);
 /** The most blocks of a cooperative launch with the grid's threads and shared memory. For OpenCL that is 1. */

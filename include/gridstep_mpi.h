@@ -31,7 +31,7 @@ GSTEP_API void gstep_group_release(gstep_group *group);
 
 /* Simulations. These calls are collective, and all ranks give the same name, box, path and offset. */
 
-/** The grid's shape comes from `options` or the tables, and fields start as zeros. `division` may be NULL.
+/** The grid's shape comes from `options` or the tables, and fields start as zeros. `division` may be null.
  *
  * @retval GSTEP_ERROR_SOURCE  The program reads a changing field at a computed position on an axis that must be cut.
  */
@@ -39,7 +39,7 @@ GSTEP_API gstep_status gstep_group_simulate(gstep_group *group, gstep_program *p
                                             int table_count, const gstep_options *options,
                                             const gstep_division *division, gstep_simulation **out);
 
-/** These move a box of a field, or with NULL all of it, to and from dense memory on rank 0. Others' `data` is not used.
+/** These move a box of a field, or with null all of it, to and from dense memory on rank 0. Others' `data` is not used.
  */
 GSTEP_API gstep_status gstep_group_gather(gstep_group *group, gstep_simulation *simulation, const char *name,
                                           const gstep_box *box, void *data);
@@ -57,7 +57,7 @@ GSTEP_API gstep_status gstep_group_save(gstep_group *group, gstep_simulation *si
 
 /* Messages, for those who divide a problem themselves. Either end may be on the host or on any device. */
 
-/** Some elements of an array, or of host memory if `array` is NULL. */
+/** Some elements of an array, or of host memory if `array` is null. */
 typedef struct gstep_span {
     gstep_type type;
     void *host;
@@ -65,7 +65,7 @@ typedef struct gstep_span {
     size_t first, count;
 } gstep_span;
 
-/** Sends one span and receives another, which must not overlap it, at the same time. Either rank may be MPI_PROC_NULL,
+/** Sends one span and receives another, which must not overlap it, at the same time. Either rank may be MPI_PROC_null,
  * and the sender MPI_ANY_SOURCE.
  *
  * @retval GSTEP_ERROR_ARGUMENT  The message has another type or length than `received`, or its sender failed. It is

@@ -41,7 +41,7 @@ typedef struct gstep_box {
 /** Gives the layout of a whole field, and the cells of it that a rank owns, which may be none. */
 GSTEP_API gstep_status gstep_simulation_part(const gstep_simulation *simulation, const char *name, int rank,
                                              gstep_layout *whole, gstep_box *owned);
-/** These copy between dense host memory and a box of cells that this rank owns; NULL is all of them. They involve no
+/** These copy between dense host memory and a box of cells that this rank owns; null is all of them. They involve no
  * other rank. */
 GSTEP_API gstep_status gstep_simulation_read(gstep_simulation *simulation, const char *name, const gstep_box *box,
                                              void *data);
@@ -81,7 +81,7 @@ typedef struct gstep_transport {
     /** Gives every rank the bytes of all, in their order. There are fewer than 2^31 from each. */
     void (*gather)(void *context, const void *own, size_t bytes, void *all);
     void (*broadcast)(void *context, void *data, size_t bytes, int root);
-    void (*release)(void *context); ///< May be NULL.
+    void (*release)(void *context); ///< May be null.
 } gstep_transport;
 
 /** Collective. If any rank's status is a failure, all get the status and the message of the first. */
@@ -94,7 +94,7 @@ GSTEP_API gstep_status gstep_ranks_open_device(const gstep_transport *transport,
 
 /** Collective. The simulation takes over the transport, and releases it even if this fails. The grid's shape comes from
  * `options` or the tables, and fields start as zeros. With no `threads`, ranks share the CPUs that they have in common.
- * `division` may be NULL.
+ * `division` may be null.
  *
  * @retval GSTEP_ERROR_SOURCE  The program reads a changing field at a computed position on an axis that must be cut.
  */

@@ -1,13 +1,13 @@
 /** Typed memory: a distinct C type for host and for device arrays of each element type, so that the compiler catches
- * the usual mix-ups. It needs C11 with gcc or clang.
+ * the usual mix-ups. It needs C23 with gcc or clang.
  *
- *     GSTEP_SCOPED(host_f32) x = {0};
- *     GSTEP_SCOPED(device_f32) on_gpu = {0};
- *     gstep_new(&x, device, 1000);         // Pinned for that device; NULL gives ordinary memory.
+ *     GSTEP_SCOPED(host_f32) x = {};
+ *     GSTEP_SCOPED(device_f32) on_gpu = {};
+ *     gstep_new(&x, device, 1000);         // Pinned for that device; null gives ordinary memory.
  *     gstep_new(&on_gpu, device, 1000);
  *     x.at[0] = 1;                         // A device array has no `at`.
  *     gstep_copy(on_gpu, x);               // The direction follows from the types. Lengths are checked.
- *     gstep_iterate(op, on_gpu.array, 10, NULL);
+ *     gstep_iterate(op, on_gpu.array, 10, null);
  *
  * The element types are b8 (bool), u8, i32, u32, i64, f32 and f64.
  */
@@ -27,7 +27,7 @@
         size_t count;                                                                                                  \
     } gstep_device_##name;                                                                                             \
     static inline gstep_host_##name gstep_view_##name##_(element *at, size_t count) {                                  \
-        return (gstep_host_##name){at, count, NULL};                                                                   \
+        return (gstep_host_##name){at, count, nullptr};                                                                \
     }                                                                                                                  \
     static inline gstep_status gstep_new_host_##name##_(gstep_host_##name *out, gstep_device *device, size_t count) {  \
         void *memory;                                                                                                  \
@@ -44,17 +44,17 @@
     }                                                                                                                  \
     static inline void gstep_free_host_##name##_(gstep_host_##name *array) {                                           \
         gstep_host_free(array->owned);                                                                                 \
-        *array = (gstep_host_##name){NULL, 0, NULL};                                                                   \
+        *array = (gstep_host_##name){nullptr, 0, nullptr};                                                             \
     }                                                                                                                  \
     static inline void gstep_free_device_##name##_(gstep_device_##name *array) {                                       \
         gstep_array_release(array->array);                                                                             \
-        *array = (gstep_device_##name){NULL, 0};                                                                       \
+        *array = (gstep_device_##name){nullptr, 0};                                                                    \
     }                                                                                                                  \
     static inline gstep_side_ gstep_side_host_##name##_(gstep_host_##name array) {                                     \
-        return (gstep_side_){array.at, NULL, array.count, TYPE};                                                       \
+        return (gstep_side_){array.at, nullptr, array.count, TYPE};                                                    \
     }                                                                                                                  \
     static inline gstep_side_ gstep_side_device_##name##_(gstep_device_##name array) {                                 \
-        return (gstep_side_){NULL, array.array, array.count, TYPE};                                                    \
+        return (gstep_side_){nullptr, array.array, array.count, TYPE};                                                 \
     }
 
 // clang-format off
@@ -70,13 +70,13 @@ GSTEP_TYPED_(f64, double, GSTEP_F64)
 #define GSTEP_FUNCTION_(name, verb) gstep_host_##name: gstep_##verb##_host_##name##_, gstep_device_##name: gstep_##verb##_device_##name##_
 #define GSTEP_ELEMENT_(name, unused) gstep_host_##name: gstep_view_##name##_, gstep_device_##name: gstep_view_##name##_
 #define GSTEP_PICK_(array, verb) _Generic(array, GSTEP_EACH_(GSTEP_FUNCTION_, verb))
-#define GSTEP_KIND_(array) __typeof__(_Generic(array, GSTEP_EACH_(GSTEP_ELEMENT_, 0)))
+#define GSTEP_KIND_(array) typeof(_Generic(array, GSTEP_EACH_(GSTEP_ELEMENT_, 0)))
 
 /** Allocates `count` zeros. */
 #define gstep_new(pointer, device, count) GSTEP_PICK_(*(pointer), new)(pointer, device, count)
 /** Frees the array and leaves it empty, so that freeing it again does nothing. */
 #define gstep_free(pointer) GSTEP_PICK_(*(pointer), free)(pointer)
-/** The type of a variable that is freed at the end of its scope. Give it the first value {0}. */
+/** The type of a variable that is freed at the end of its scope. Give it the first value {}. */
 #define GSTEP_SCOPED(kind) __attribute__((cleanup(gstep_free_##kind##_))) gstep_##kind
 
 /** The caller's own memory as a host array. Freeing that does nothing. */
@@ -88,7 +88,7 @@ GSTEP_TYPED_(f64, double, GSTEP_F64)
 /** Copies on a queue; see gstep_queue_write(). */
 #define gstep_copy_async(queue, to, from)                                                                              \
     ((void)sizeof(struct {                                                                                             \
-         _Static_assert(__builtin_types_compatible_p(GSTEP_KIND_(to), GSTEP_KIND_(from)),                              \
+         static_assert(__builtin_types_compatible_p(GSTEP_KIND_(to), GSTEP_KIND_(from)),                              \
                         "gstep_copy needs arrays of one element type");                                                \
          char unused;                                                                                                  \
      }),                                                                                                               \
@@ -96,6 +96,6 @@ GSTEP_TYPED_(f64, double, GSTEP_F64)
 // clang-format on
 
 /** Copies between any two arrays of one element type and length, on the host or on any device. */
-#define gstep_copy(to, from) gstep_copy_async(NULL, to, from)
+#define gstep_copy(to, from) gstep_copy_async(nullptr, to, from)
 
 #endif

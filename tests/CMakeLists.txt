@@ -5,7 +5,7 @@ set(environment LOCPATH=${CMAKE_CURRENT_BINARY_DIR}/locales POCL_CACHE_DIR=${CMA
                 POCL_WORK_GROUP_METHOD=loops)
 file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
 foreach(source IN LISTS api_tests)
-  get_filename_component(name ${source} NAME_WE)
+  cmake_path(GET source STEM name)
   add_executable(${name} ${source} api/support.c)
   target_include_directories(${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE})
   target_link_libraries(${name} gridstep_static ${CMOCKA_LIBRARY} Threads::Threads m)

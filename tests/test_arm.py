@@ -46,8 +46,10 @@ def check_random_program(emulate, seed, folder):
 def test_arm_gives_the_same_bits(tmp_path):
     """One test, so that it is built once."""
     require_tool(COMPILER)
+    require_tool("clang-22")
     build, compiler = capi.BUILD / "arm", tmp_path / "cc"
-    options = ["SYSTEM_NAME=Linux", f"C_COMPILER={COMPILER}", "BUILD_TYPE=Debug"]
+    # Debian's cross gcc is too old for the library, but compiles the kernels.
+    options = ["SYSTEM_NAME=Linux", "C_COMPILER=clang-22", "C_COMPILER_TARGET=aarch64-linux-gnu", "BUILD_TYPE=Debug"]
     output_of("cmake", "-S", capi.ROOT, "-B", build, "-DGRIDSTEP_WITHOUT=ALL", *(f"-DCMAKE_{word}" for word in options))
     output_of("cmake", "--build", build, "--parallel", 2, "--target", "cli", *(name for name, *_ in EXAMPLES))
     compiler.write_text(WRAPPER)

@@ -12,7 +12,7 @@ from harness import capi
 from .conftest import available
 from .support import is_sanitized
 
-HEADERS = "-std=c++17", f"-I{capi.ROOT}/include", f"-I{capi.ROOT}/bindings/cpp"
+HEADERS = f"-I{capi.ROOT}/include", f"-I{capi.ROOT}/bindings/cpp"
 LIBRARY = f"-L{capi.BUILD}", "-lgridstep"
 WARNINGS = "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wno-missing-field-initializers", "-Werror"
 unsanitized = pytest.mark.skipif(is_sanitized(), reason="the binding's own test runs under the sanitizers")
@@ -39,7 +39,9 @@ def output(program, *arguments):
 
 def built(source, folder):
     sanitizers = ["-fsanitize=address,undefined"] * is_sanitized()
-    subprocess.check_call(["g++", *HEADERS, *WARNINGS, *sanitizers, capi.ROOT / source, *LIBRARY, "-o", folder / "a"])
+    subprocess.check_call(
+        ["g++", "-std=c++23", *HEADERS, *WARNINGS, *sanitizers, capi.ROOT / source, *LIBRARY, "-o", folder / "a"]
+    )
     return folder / "a"
 
 
@@ -54,6 +56,7 @@ def test_the_binding(compiled_device, binding):
 
 @unsanitized
 def test_misuse_does_not_compile():
+    """In C++20, the newest that nvcc takes, so that the binding keeps to it."""
     source = """#include <gridstep.hpp>
         namespace gs = gridstep;
         extern gs::device device; extern gs::queue queue; extern gs::op op; extern gs::kernel kernel;
@@ -61,7 +64,7 @@ def test_misuse_does_not_compile():
         extern gs::device_array<double> doubles; extern gs::host_array<float> host; extern std::vector<float> plain;
         void right() { gs::copy(floats, constant); op.apply(constant, doubles); kernel.run(1, floats); }"""
     source += "".join(f'\n#line 1 "misuse{i}"\nvoid f{i}() {{ {line}; }}' for i, line in enumerate(MISUSES))
-    command = "g++", *HEADERS, "-fsyntax-only", "-fno-diagnostics-show-caret", "-xc++", "-"
+    command = "g++", "-std=c++20", *HEADERS, "-fsyntax-only", "-fno-diagnostics-show-caret", "-xc++", "-"
     log = subprocess.run(command, input=source, text=True, capture_output=True).stderr
     assert not re.search(r"<stdin>.*(error|required from here)", log)
     for i, (line, words) in enumerate(MISUSES.items()):
@@ -81,5 +84,5 @@ def test_sharing_with_thrust(tmp_path):
     if not shutil.which("nvcc"):
         pytest.skip("there is no nvcc")
     source = capi.ROOT / "examples/share_with_thrust.cu"
-    subprocess.check_call(["nvcc", "-arch=native", *HEADERS, source, *LIBRARY, "-o", tmp_path / "a"])
+    subprocess.check_call(["nvcc", "-std=c++20", "-arch=native", *HEADERS, source, *LIBRARY, "-o", tmp_path / "a"])
     assert float(output(tmp_path / "a")) == sum(k * k for k in range(1, 1001))

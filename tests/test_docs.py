@@ -89,7 +89,7 @@ def test_the_kernel_and_its_launch(tmp_path):
             gstep_array_read(x, 0, n, cells);
             printf("%f", cells[3]);
         }}""")
-    subprocess.check_call(["cc", *HEADERS[1:], tmp_path / "a.c", *LIBRARY, "-o", tmp_path / "a"])
+    subprocess.check_call(["cc", *HEADERS, tmp_path / "a.c", *LIBRARY, "-o", tmp_path / "a"])
     assert float(output(tmp_path / "a", kernel.text)) == pytest.approx(7)
 
 

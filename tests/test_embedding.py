@@ -39,7 +39,7 @@ void use(gstep_host_f32 host, gstep_device_f32 device, gstep_device_f64 wide, gs
 )
 def test_mix_ups_do_not_compile(right, wrong):
     def compiles(statement):
-        arguments = ["cc", "-std=c11", "-fsyntax-only", f"-I{capi.ROOT}/include", "-xc", "-"]
+        arguments = ["cc", "-std=c23", "-fsyntax-only", f"-I{capi.ROOT}/include", "-xc", "-"]
         return not subprocess.run(arguments, input=TYPED % statement, text=True, capture_output=True).returncode
 
     assert compiles(right) and not compiles(wrong)

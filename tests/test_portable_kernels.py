@@ -441,9 +441,9 @@ def in_a_process(statement, environment):
 
 @unsanitized
 def test_with_clang():
-    require_tool("clang")
+    require_tool("clang-22")
     tests = "test_helpers_macros_and_types", "test_atomics", "test_compiler_errors_name_the_users_line"
-    in_a_process("\n".join(f"{test}('cpu')" for test in tests), {"GRIDSTEP_CC": "clang"})
+    in_a_process("\n".join(f"{test}('cpu')" for test in tests), {"GRIDSTEP_CC": "clang-22"})
 
 
 @unsanitized

@@ -59,7 +59,9 @@ def test_oclgrind_finds_no_race_or_stray_access(schedule, tmp_path):
 
 @unsanitized
 @pytest.mark.parametrize(
-    "environment", [{"GRIDSTEP_CC": "clang"}, {"GRIDSTEP_VECTOR_BITS": "256"}, {"GRIDSTEP_VECTOR_BITS": "128"}], ids=str
+    "environment",
+    [{"GRIDSTEP_CC": "clang-22"}, {"GRIDSTEP_VECTOR_BITS": "256"}, {"GRIDSTEP_VECTOR_BITS": "128"}],
+    ids=str,
 )
 def test_other_compilers_and_vector_widths(environment):
     require_tool(environment.get("GRIDSTEP_CC", "cc"))

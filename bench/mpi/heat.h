@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECKED_STEPS = 6, ROUNDS = 3 };
+constexpr int CHECKED_STEPS = 6;
+constexpr int ROUNDS = 3;
 
 static inline float first_value(int64_t cell) { return (float)((uint32_t)cell * 2654435761u >> 8) * 0x1p-24f; }
 

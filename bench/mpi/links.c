@@ -6,7 +6,10 @@
 
 #include <gridstep_mpi.h>
 
-enum { SHORT_BYTES = 1024, LONG_BYTES = 16 << 20, SHORT_TURNS = 1000, LONG_TURNS = 8 };
+constexpr int SHORT_BYTES = 1024;
+constexpr int LONG_BYTES = 16 << 20;
+constexpr int SHORT_TURNS = 1000;
+constexpr int LONG_TURNS = 8;
 
 struct trial {
     int bytes, turns, partner;
@@ -39,7 +42,7 @@ static void copy_out_and_in(void *context) {
 
 static void start_runs(void *context) {
     struct trial *t = context;
-    for (int i = 0; i < t->turns; i++) MUST(gstep_simulation_run(t->simulation, 1, NULL));
+    for (int i = 0; i < t->turns; i++) MUST(gstep_simulation_run(t->simulation, 1, nullptr));
 }
 
 static double seconds_each(void (*work)(void *), struct trial trial, int bytes, int turns) {
@@ -48,7 +51,7 @@ static double seconds_each(void (*work)(void *), struct trial trial, int bytes, 
 }
 
 int main(int count, char **words) {
-    MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &(int){0});
+    MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &(int){});
     int ranks;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     struct trial t = {.partner = (world_rank() ^ 1) < ranks ? world_rank() ^ 1 : world_rank()};
@@ -58,8 +61,8 @@ int main(int count, char **words) {
     MUST(gstep_host_allocate(device, 2 * LONG_BYTES, (void **)&t.host));
     memset(t.host, 1, 2 * LONG_BYTES);
     if (strcmp(words[1], "cpu")) MUST(gstep_array_create(device, &(gstep_layout){GSTEP_U8, 1, {LONG_BYTES}}, &t.array));
-    MUST(gstep_program_parse("field u: f32[y, x]\nstep: u[1:-1, 1:-1] = u + 1", NULL, &program));
-    MUST(gstep_simulation_create(program, device, NULL, 0, &(gstep_options){2, {8, 8}}, &t.simulation));
+    MUST(gstep_program_parse("field u: f32[y, x]\nstep: u[1:-1, 1:-1] = u + 1", nullptr, &program));
+    MUST(gstep_simulation_create(program, device, nullptr, 0, &(gstep_options){2, {8, 8}}, &t.simulation));
 
     double latency = seconds_each(swap, t, SHORT_BYTES, SHORT_TURNS);
     double bandwidth = LONG_BYTES / seconds_each(swap, t, LONG_BYTES, LONG_TURNS);

@@ -12,7 +12,7 @@ struct job {
     gstep_report report;
     int axes;
     int64_t size;
-    gstep_array *array; // NULL if the field is spread.
+    gstep_array *array; // Null if the field is spread.
     gstep_box owned;
 };
 
@@ -64,7 +64,7 @@ static double seconds_per_cell_apart(struct job job, gstep_program *program, con
     }
     gstep_group *alone;
     MUST(gstep_group_create(MPI_COMM_SELF, device, &alone));
-    MUST(gstep_group_simulate(alone, program, NULL, 0, &options, NULL, &job.simulation));
+    MUST(gstep_group_simulate(alone, program, nullptr, 0, &options, nullptr, &job.simulation));
     visit(&job, true);
     double seconds = seconds_of(run, &job) / (double)job.steps / most_of(cells);
     gstep_simulation_release(job.simulation);
@@ -73,24 +73,24 @@ static double seconds_per_cell_apart(struct job job, gstep_program *program, con
 }
 
 int main(int count, char **words) {
-    MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &(int){0});
+    MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &(int){});
     struct job job = {.steps = CHECKED_STEPS, .axes = atoi(words[2]), .size = atoll(words[3])};
     const char *device = words[5], *way = words[6];
     gstep_options options = {job.axes, {job.size, job.size, job.size}};
-    gstep_division division = {{0}, atoi(words[7]), (gstep_overlap)atoi(words[8])};
+    gstep_division division = {{}, atoi(words[7]), (gstep_overlap)atoi(words[8])};
     for (int i = 9; i < count && i < 9 + job.axes; i++) division.cuts[i - 9] = atoi(words[i]);
     gstep_program *program;
     gstep_group *group;
-    MUST(gstep_program_parse(words[1], NULL, &program));
+    MUST(gstep_program_parse(words[1], nullptr, &program));
     MUST(gstep_group_create(MPI_COMM_WORLD, device, &group));
     if (!strcmp(way, "whole")) {
-        MUST(gstep_simulation_create(program, gstep_group_device(group), NULL, 0, &options, &job.simulation));
+        MUST(gstep_simulation_create(program, gstep_group_device(group), nullptr, 0, &options, &job.simulation));
         MUST(gstep_simulation_array(job.simulation, "u", &job.array));
-        job.owned = (gstep_box){{0}, {job.size, job.size, job.size}};
+        job.owned = (gstep_box){{}, {job.size, job.size, job.size}};
     } else {
         options.threads = 1;
-        MUST(gstep_group_simulate(group, program, NULL, 0, &options, &division, &job.simulation));
-        MUST(gstep_simulation_part(job.simulation, "u", world_rank(), &(gstep_layout){0}, &job.owned));
+        MUST(gstep_group_simulate(group, program, nullptr, 0, &options, &division, &job.simulation));
+        MUST(gstep_simulation_part(job.simulation, "u", world_rank(), &(gstep_layout){}, &job.owned));
         division = gstep_simulation_division(job.simulation);
     }
     visit(&job, true);

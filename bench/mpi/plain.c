@@ -7,7 +7,7 @@
 #include <math.h>
 #include <sys/mman.h>
 
-enum { BLOCK_ROWS = 32 };
+constexpr int BLOCK_ROWS = 32;
 
 struct slab {
     int axes, steps, below, above;
@@ -32,7 +32,7 @@ static void step_layers(const struct slab *s, int64_t first, int64_t last) {
     for (int64_t block = first_row; block < end_row; block += BLOCK_ROWS)
         for (int64_t z = first; z <= last; z++)
             for (int64_t y = block; y < block + BLOCK_ROWS && y < end_row; y++)
-                step_row(s->new + z * s->layer + y *n, s->old + z * s->layer + y * n, n, s->axes);
+                step_row(s->new + z * s->layer + y * n, s->old + z * s->layer + y * n, n, s->axes);
 }
 
 static void run(void *context) {
@@ -54,7 +54,7 @@ static void run(void *context) {
 
 static float *start(const struct slab *s) {
     size_t bytes = sizeof(float) * (size_t)((s->count + 2) * s->layer);
-    float *u = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    float *u = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (u == MAP_FAILED) MPI_Abort(MPI_COMM_WORLD, 1);
     madvise(u, bytes, MADV_HUGEPAGE);
     for (int64_t i = 0; i < s->count * s->layer; i++) u[s->layer + i] = first_value(s->first * s->layer + i);

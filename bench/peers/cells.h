@@ -60,7 +60,7 @@ enum { WRITTEN = 9, REACH = 1, PERIODIC = 1 };
 #define RELAX(q, g, w, along)                                                                                          \
     {                                                                                                                  \
         T c = 3 * (along);                                                                                             \
-        OUT(q) = g + (T)0.9 * ((T)(w)*rho * (base + c + (T)0.5 * c * c) - g);                                          \
+        OUT(q) = g + (T)0.9 * ((T)(w) * rho * (base + c + (T)0.5 * c * c) - g);                                        \
     }
 #define UPDATE                                                                                                         \
     T g0 = HERE(0), g1 = AT(1, 0, 0, -1), g2 = AT(2, -1, 0, 0), g3 = AT(3, 0, 0, 1), g4 = AT(4, 1, 0, 0);              \
@@ -77,5 +77,5 @@ enum { WRITTEN = 9, REACH = 1, PERIODIC = 1 };
     RELAX(6, g6, 1. / 36, uy - ux) RELAX(7, g7, 1. / 36, -ux - uy) RELAX(8, g8, 1. / 36, ux - uy)
 #endif
 
-#define FOLD(i, size) ((i) < 0 ? PERIODIC ? (i) + size : 0 : (i) >= size ? PERIODIC ? (i)-size : size - 1 : (i))
+#define FOLD(i, size) ((i) < 0 ? PERIODIC ? (i) + size : 0 : (i) >= size ? PERIODIC ? (i) - size : size - 1 : (i))
 #define ROW(f, dz, dy) (from + f * CELLS + ((long)FOLD(z + dz, NZ) * NY + FOLD(y + dy, NY)) * NX)

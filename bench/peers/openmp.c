@@ -1,8 +1,6 @@
 // A double-buffered time loop in C and OpenMP, with the sizes known to the compiler.
 #include "cells.h"
 
-#include <stdbool.h>
-
 #define AT(f, dz, dy, dx) from[f * CELLS + planes[REACH + dz] + rows[REACH + dy] + (edge ? FOLD(x + dx, NX) : x + dx)]
 #define OUT(f) to[f * CELLS + (z * NY + y) * NX + x]
 #define OLD_OUT OUT

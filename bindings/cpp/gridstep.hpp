@@ -1,4 +1,5 @@
-/** gridstep for C++17. Failures throw gridstep::error, and every call is as safe across threads as in gridstep.h. */
+/** gridstep for C++20 and later. Failures throw gridstep::error, and every call is as safe across threads as in
+ * gridstep.h. */
 #pragma once
 #include "gridstep/arrays.hpp"
 #include "gridstep/devices.hpp"

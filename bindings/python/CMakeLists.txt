@@ -1,14 +1,11 @@
 # One module serves Python 3.11 and later, through the stable ABI.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.c)
-add_library(python_core MODULE ${core_sources})
-target_compile_definitions(python_core PRIVATE Py_LIMITED_API=0x030B0000)
-target_include_directories(python_core SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+Python_add_library(python_core MODULE USE_SABI 3.11 WITH_SOABI ${core_sources})
 target_link_libraries(python_core PRIVATE gridstep_static)
 target_link_options(python_core PRIVATE -Wl,-z,nodelete -Wl,--exclude-libs,ALL)
 set(unpacked ${PROJECT_BINARY_DIR}/python)
-set_target_properties(python_core PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so
-                      LIBRARY_OUTPUT_DIRECTORY ${unpacked}/gridstep)
+set_target_properties(python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${unpacked}/gridstep)
 
 if(SKBUILD)
   install(TARGETS python_core DESTINATION gridstep COMPONENT python)

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 15, JOB_STEPS = 100 };
+constexpr int ROUNDS = 15;
+constexpr int JOB_STEPS = 100;
 
 static void check(gstep_status status) {
     if (!status) return;
@@ -24,7 +25,7 @@ static double time_apply(gstep_device *device, int64_t count, int calls) {
     gstep_operator *op;
     gstep_queue *queue;
     gstep_array *x, *y;
-    check(gstep_operator_parse("(x + 3)**2", NULL, NULL, 0, &op));
+    check(gstep_operator_parse("(x + 3)**2", nullptr, nullptr, 0, &op));
     check(gstep_queue_create(device, &queue));
     check(gstep_array_create(device, &(gstep_layout){GSTEP_F64, 1, {count}}, &x));
     check(gstep_array_create(device, &(gstep_layout){GSTEP_F64, 1, {count}}, &y));
@@ -42,12 +43,12 @@ static double time_apply(gstep_device *device, int64_t count, int calls) {
 static double time_steps(gstep_device *device, const char *source, int64_t side, int64_t steps) {
     gstep_program *program;
     gstep_simulation *simulation;
-    check(gstep_program_parse(source, NULL, &program));
-    check(gstep_simulation_create(program, device, NULL, 0, &(gstep_options){2, {side, side}}, &simulation));
+    check(gstep_program_parse(source, nullptr, &program));
+    check(gstep_simulation_create(program, device, nullptr, 0, &(gstep_options){2, {side, side}}, &simulation));
     double best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
         double began = microseconds();
-        check(gstep_simulation_run(simulation, steps, NULL));
+        check(gstep_simulation_run(simulation, steps, nullptr));
         best = fmin(best, (microseconds() - began) / (double)steps);
     }
     gstep_simulation_release(simulation), gstep_program_release(program);
@@ -64,11 +65,11 @@ static double time_job(gstep_device *device, const char *source, int64_t side) {
         gstep_array *u;
         gstep_simulation *simulation;
         gstep_record total;
-        check(gstep_program_parse(source, NULL, &program));
+        check(gstep_program_parse(source, nullptr, &program));
         check(gstep_array_create(device, &(gstep_layout){GSTEP_F32, 2, {side, side}}, &u));
         check(gstep_array_write(u, 0, cells, host));
-        check(gstep_simulation_create(program, device, &(gstep_binding){"u", u}, 1, NULL, &simulation));
-        check(gstep_simulation_run(simulation, JOB_STEPS, NULL));
+        check(gstep_simulation_create(program, device, &(gstep_binding){"u", u}, 1, nullptr, &simulation));
+        check(gstep_simulation_run(simulation, JOB_STEPS, nullptr));
         check(gstep_array_read(u, 0, cells, host));
         check(gstep_simulation_record(simulation, "total", &total));
         gstep_record_free(&total), gstep_simulation_release(simulation);
@@ -83,10 +84,10 @@ int main(int count, char **words) {
     gstep_device *device;
     if (count < 6) return 2;
     check(gstep_device_open(words[1], &device));
-    int64_t side = strtol(words[3], NULL, 10);
+    int64_t side = strtol(words[3], nullptr, 10);
     printf("%f\n", time_apply(device, 11, 5000));
     printf("%f\n", time_apply(device, side * side, 4));
-    printf("%f\n", time_steps(device, words[2], side, strtol(words[4], NULL, 10)));
-    for (int i = 6; i < count; i++) printf("%f\n", time_job(device, words[5], strtol(words[i], NULL, 10)));
+    printf("%f\n", time_steps(device, words[2], side, strtol(words[4], nullptr, 10)));
+    for (int i = 6; i < count; i++) printf("%f\n", time_job(device, words[5], strtol(words[i], nullptr, 10)));
     gstep_device_release(device);
 }

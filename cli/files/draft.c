@@ -18,11 +18,11 @@ static const char *resolve(const char *path, char found[PATH_MAX]) {
     for (size_t length = strlen(path); length;) {
         snprintf(start, sizeof start, "%.*s", (int)length, path);
         if (realpath(start, found)) return path + length;
-        if (errno != ENOENT) return NULL;
+        if (errno != ENOENT) return nullptr;
         do length--;
         while (length && path[length - 1] != '/');
     }
-    return realpath(".", found) ? path : NULL;
+    return realpath(".", found) ? path : nullptr;
 }
 
 // Creates a file of a new name. Unlike mkstemp() it obeys the umask, which threads cannot read safely.
@@ -95,7 +95,7 @@ exit_status draft_put(struct draft *draft, const void *bytes, size_t count) {
 
 exit_status draft_close(struct draft *draft) {
     FILE *stream = draft->stream;
-    draft->stream = NULL;
+    draft->stream = nullptr;
     if (!stream) return EXIT_OK;
     bool failed = fflush(stream) || ferror(stream) || (draft->is_durable && !draft->is_direct && fsync(fileno(stream)));
     exit_status status = failed ? draft_fail(draft) : EXIT_OK;
@@ -123,6 +123,6 @@ exit_status draft_commit(struct draft *draft) {
 void draft_discard(struct draft *draft) {
     if (draft->stream) fclose(draft->stream);
     if (*draft->temporary) unlink(draft->temporary);
-    draft->stream = NULL;
+    draft->stream = nullptr;
     *draft->temporary = '\0';
 }

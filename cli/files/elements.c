@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK = 1024 };
+constexpr int BLOCK = 1024;
 
 struct element element_of(gstep_type type) {
     return (struct element){gstep_type_name(type)[0], (int)gstep_type_size(type)};
@@ -116,7 +116,7 @@ char *element_text(gstep_type type, const void *bytes, char text[NUMBER_BYTES]) 
     if (isnan(value)) return snprintf(text, NUMBER_BYTES, "nan"), text;
     for (int digits = type == GSTEP_F32 ? 6 : 15; digits <= 17; digits++) {
         snprintf(text, NUMBER_BYTES, "%.*g", digits, (double)value);
-        if ((type == GSTEP_F32 ? strtof(text, NULL) : strtod(text, NULL)) == value) break;
+        if ((type == GSTEP_F32 ? strtof(text, nullptr) : strtod(text, nullptr)) == value) break;
     }
     return text;
 }

@@ -18,7 +18,8 @@ void elements_widen(struct element element, const void *from, double *to, size_t
 // Returns how many came before the first that the type cannot hold.
 size_t elements_convert(struct element element, const void *from, gstep_type type, void *to, size_t count);
 
-enum { NUMBER_BYTES = 40, SHAPE_BYTES = 96 };
+constexpr int NUMBER_BYTES = 40;
+constexpr int SHAPE_BYTES = 96;
 // With the fewest digits that read back as the same value. Both return `text`.
 char *element_text(gstep_type type, const void *bytes, char text[NUMBER_BYTES]);
 char *shape_text(int rank, const int64_t *shape, char text[SHAPE_BYTES]);

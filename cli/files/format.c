@@ -68,7 +68,7 @@ const struct format *find_format(const char *path) {
     for (int i = 0; i < COUNT_OF(formats); i++)
         for (const char *const *ending = formats[i]->endings; *ending; ending++)
             if (has_ending(path, *ending)) return formats[i];
-    return NULL;
+    return nullptr;
 }
 
 exit_status parse_destination(const char *text, char path[PATH_MAX], const char **part, const struct format **format) {
@@ -95,5 +95,5 @@ const char *split_part(const char *text, char path[PATH_MAX]) {
             if (find_format(path)) return colon + 1;
         }
     snprintf(path, PATH_MAX, "%s", text);
-    return NULL;
+    return nullptr;
 }

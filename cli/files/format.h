@@ -5,7 +5,7 @@
 
 struct format {
     const char *endings[5];
-    const char *lacks; // The library whose absence from this build leaves functions below NULL.
+    const char *lacks; // The library whose absence from this build leaves functions below null.
     int usual_kinds;   // The symbols that it gets when -o names none; 0 for the program's only field.
     bool holds_several, is_drawn;
 
@@ -23,11 +23,11 @@ extern const struct format npy_format, npz_format, csv_format, tsv_format, text_
     gif_format, vti_format, pvd_format;
 
 bool has_ending(const char *path, const char *ending); // In either case.
-const struct format *find_format(const char *path);    // NULL if the ending is not known.
+const struct format *find_format(const char *path);    // Null if the ending is not known.
 // Reads FILE or FILE.h5:PART for an output. A name with no ending, such as a pipe's, means .npy.
 exit_status parse_destination(const char *text, char path[PATH_MAX], const char **part, const struct format **format);
 exit_status format_refuse_lacking(const struct format *format, const char *path);
-// Cuts FILE:PART in two, and returns the part or NULL.
+// Cuts FILE:PART in two, and returns the part or null.
 const char *split_part(const char *text, char path[PATH_MAX]);
 
 #define NPY_MAGIC "\x93NUMPY"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FRAME_CENTISECONDS = 6 };
+constexpr int FRAME_CENTISECONDS = 6;
 
 // Never fails, so that cgif frees all that it holds. The stream remembers an error.
 static int put_bytes(void *draft, const uint8_t *bytes, size_t count) {
@@ -48,7 +48,7 @@ static exit_status add_frame(struct target *target, struct canvas *canvas) {
 }
 
 exit_status gif_add(struct target *target) {
-    struct canvas canvas = {0};
+    struct canvas canvas = {};
     exit_status status = add_frame(target, &canvas);
     canvas_free(&canvas);
     return status;
@@ -57,7 +57,7 @@ exit_status gif_add(struct target *target) {
 exit_status gif_settle(struct target *target, bool is_complete) {
     if (!is_complete || !target->series) return EXIT_OK;
     int error = cgif_close(target->series);
-    target->series = NULL;
+    target->series = nullptr;
     return error ? OUT_OF_MEMORY() : draft_commit(&target->draft);
 }
 

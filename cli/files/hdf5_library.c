@@ -19,6 +19,6 @@ exit_status hdf5_load(const char *path) {
         if (hdf5.H5open() < 0) return FAIL("%s needs HDF5, which does not start", path);
         is_loaded = true;
     }
-    hdf5.H5Eset_auto2(H5E_DEFAULT, NULL, NULL); // Each thread has its own setting.
+    hdf5.H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); // Each thread has its own setting.
     return EXIT_OK;
 }

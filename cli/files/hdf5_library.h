@@ -17,10 +17,14 @@
     X(H5T_NATIVE_FLOAT_g) X(H5T_NATIVE_DOUBLE_g) X(H5P_CLS_LINK_CREATE_ID_g) X(H5P_CLS_DATASET_CREATE_ID_g)
 // clang-format on
 
-#define HDF5_MEMBER(name) __typeof__(name) *name;
-extern struct hdf5 { HDF5_FUNCTIONS(HDF5_MEMBER) HDF5_VARIABLES(HDF5_MEMBER) } hdf5;
+#define HDF5_MEMBER(name) typeof(name) *name;
+extern struct hdf5 {
+    HDF5_FUNCTIONS(HDF5_MEMBER) HDF5_VARIABLES(HDF5_MEMBER)
+} hdf5;
 
 // HDF5's own names for these call the library.
-enum { HDF5_READ_ONLY = 0, HDF5_READ_WRITE = 1, HDF5_TRUNCATE = 2 };
+constexpr int HDF5_READ_ONLY = 0;
+constexpr int HDF5_READ_WRITE = 1;
+constexpr int HDF5_TRUNCATE = 2;
 
 exit_status hdf5_load(const char *path); // Of the file that needs it.

@@ -72,7 +72,7 @@ static exit_status find_shape(struct source *source, const struct dataset *datas
     hid_t space = hdf5.H5Dget_space(dataset->set);
     hsize_t shape[H5S_MAX_RANK];
     source->rank =
-        hdf5.H5Sget_simple_extent_type(space) == H5S_NULL ? -1 : hdf5.H5Sget_simple_extent_dims(space, shape, NULL);
+        hdf5.H5Sget_simple_extent_type(space) == H5S_NULL ? -1 : hdf5.H5Sget_simple_extent_dims(space, shape, nullptr);
     hdf5.H5Sclose(space);
     if (source->rank < 0) return REFUSE("%s holds no data", source->label);
     if (source->rank > GSTEP_MAX_RANK)

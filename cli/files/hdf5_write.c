@@ -10,7 +10,7 @@ static const char *place_of(const struct result *result) { return result->part ?
 static bool adds_to_file(const struct target *target) {
     struct stat about;
     bool has_part = false;
-    for (int i = 0; i < target->count; i++) has_part |= target->results[i].part != NULL;
+    for (int i = 0; i < target->count; i++) has_part |= target->results[i].part != nullptr;
     return has_part && !stat(target->draft.path, &about) && about.st_size > 0;
 }
 
@@ -73,7 +73,7 @@ static hid_t make_type(gstep_type type) {
                                   [GSTEP_F32] = hdf5.H5T_NATIVE_FLOAT_g,  [GSTEP_F64] = hdf5.H5T_NATIVE_DOUBLE_g};
     if (type != GSTEP_BOOL) return hdf5.H5Tcopy(*types[type]);
     hid_t truth = hdf5.H5Tenum_create(*hdf5.H5T_NATIVE_INT8_g);
-    hdf5.H5Tenum_insert(truth, "FALSE", &(int8_t){0});
+    hdf5.H5Tenum_insert(truth, "FALSE", &(int8_t){});
     hdf5.H5Tenum_insert(truth, "TRUE", &(int8_t){1});
     return truth;
 }
@@ -81,7 +81,7 @@ static hid_t make_type(gstep_type type) {
 static bool put_dataset(hid_t file, const struct result *result, const void *values) {
     hsize_t shape[GSTEP_MAX_RANK];
     for (int axis = 0; axis < result->layout.rank; axis++) shape[axis] = (hsize_t)result->layout.shape[axis];
-    hid_t type = make_type(result->layout.type), space = hdf5.H5Screate_simple(result->layout.rank, shape, NULL);
+    hid_t type = make_type(result->layout.type), space = hdf5.H5Screate_simple(result->layout.rank, shape, nullptr);
     hid_t linking = hdf5.H5Pcreate(*hdf5.H5P_CLS_LINK_CREATE_ID_g),
           creation = hdf5.H5Pcreate(*hdf5.H5P_CLS_DATASET_CREATE_ID_g);
     hdf5.H5Pset_create_intermediate_group(linking, true);
@@ -102,8 +102,8 @@ static exit_status copy_existing(struct draft *draft) {
     if (!file) return draft_fail(draft);
     char piece[1 << 16];
     exit_status status = EXIT_OK;
-    for (size_t length; !status && (length = fread(piece, 1, sizeof piece, file));)
-        status = draft_put(draft, piece, length);
+    while (!status && !feof(file) && !ferror(file))
+        status = draft_put(draft, piece, fread(piece, 1, sizeof piece, file));
     if (!status && (ferror(file) || fflush(draft->stream))) status = draft_fail(draft);
     fclose(file);
     return status;
@@ -127,7 +127,7 @@ exit_status hdf5_write(struct target *target) {
     if (file < 0) return fail_writing(draft);
     exit_status status = EXIT_OK;
     for (const struct result *result = target->results; result < target->results + target->count && !status; result++) {
-        struct view view = {0};
+        struct view view = {};
         status = result_view(result, 0, layout_count(&result->layout), &view);
         if (!status && !put_dataset(file, result, view.values)) status = fail_writing(draft);
         free(view.copy);

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAGIC_BYTES = 6, MOST_READ_BYTES = 65535 };
+constexpr int MAGIC_BYTES = 6;
+constexpr int MOST_READ_BYTES = 65535;
 
 static bool skip(const char **text, const char *expected) {
     *text += strspn(*text, " \t\r\n");
@@ -15,7 +16,7 @@ static bool skip(const char **text, const char *expected) {
 }
 
 static bool read_string(const char **text, char *string, size_t capacity) {
-    const char *quote = skip(text, "'") ? "'" : skip(text, "\"") ? "\"" : NULL;
+    const char *quote = skip(text, "'") ? "'" : skip(text, "\"") ? "\"" : nullptr;
     size_t length = quote ? strcspn(*text, quote) : 0;
     if (!quote || !(*text)[length]) return false;
     snprintf(string, capacity, "%.*s", (int)length, *text);
@@ -90,7 +91,7 @@ static exit_status check_length(struct source *source, int64_t left) {
 
 exit_status npy_read_header(struct source *source, int64_t bytes) {
     const char *path = source->label;
-    uint8_t start[MAGIC_BYTES + 2] = {0};
+    uint8_t start[MAGIC_BYTES + 2] = {};
     size_t got = fread(start, 1, sizeof start, source->file);
     if (ferror(source->file)) return source_refuse_reading(source);
     if (memcmp(start, NPY_MAGIC, smaller(got, MAGIC_BYTES)) != 0)
@@ -112,8 +113,7 @@ exit_status npy_read_header(struct source *source, int64_t bytes) {
     return check_length(source, bytes < 0 ? -1 : bytes - (int64_t)(sizeof start + (size_t)width + length));
 }
 
-exit_status npy_open(struct source *source, const struct wish *wish) {
-    (void)wish;
+exit_status npy_open(struct source *source, const struct wish *) {
     if (source->part) return REFUSE("%s holds one array; leave out `:%s`", source->path, source->part);
     return npy_read_header(source, source_file_bytes(source));
 }

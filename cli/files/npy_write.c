@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are read and written as memory holds numbers");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are read and written as memory holds numbers");
 
-enum { PREFIX_BYTES = 10, ALIGNMENT = 64, MOST_HEADER_BYTES = 192 };
+constexpr int PREFIX_BYTES = 10;
+constexpr int ALIGNMENT = 64;
+constexpr int MOST_HEADER_BYTES = 192;
 
 static size_t format_header(const gstep_layout *layout, char header[MOST_HEADER_BYTES]) {
     struct element element = element_of(layout->type);

@@ -26,7 +26,7 @@ static exit_status find_member(const struct source *source, const struct wish *w
     int count = 0, status = unzGoToFirstFile(source->handle);
     for (; !status; status = unzGoToNextFile(source->handle), count++) {
         char name[PATH_MAX] = "";
-        if (unzGetCurrentFileInfo64(source->handle, NULL, name, sizeof name - 1, NULL, 0, NULL, 0))
+        if (unzGetCurrentFileInfo64(source->handle, nullptr, name, sizeof name - 1, nullptr, 0, nullptr, 0))
             return refuse_archive(source);
         if (has_ending(name, ".npy")) *strrchr(name, '.') = '\0';
         if (!strcmp(name, guess.typed)) return EXIT_OK;
@@ -45,7 +45,7 @@ exit_status npz_open(struct source *source, const struct wish *wish) {
     TRY(find_member(source, wish));
 
     unz_file_info64 member;
-    if (unzGetCurrentFileInfo64(source->handle, &member, NULL, 0, NULL, 0, NULL, 0) ||
+    if (unzGetCurrentFileInfo64(source->handle, &member, nullptr, 0, nullptr, 0, nullptr, 0) ||
         member.compressed_size > (uint64_t)archive_bytes ||
         member.uncompressed_size >
             member.compressed_size * (member.compression_method == STORED ? 1 : MOST_DEFLATE_RATIO))

@@ -19,7 +19,7 @@ static void on_error(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
-static void on_warning(png_structp png, png_const_charp message) { (void)png, (void)message; }
+static void on_warning(png_structp, png_const_charp) {}
 
 // Palettes become colours. One bit stays 0 or 1, and two or four are scaled to eight, as Pillow has them.
 static int ask_for_samples(const struct image *image) {
@@ -51,8 +51,8 @@ static exit_status read_pixels(const struct source *source, struct image *image)
     if (!(image->pixels = calloc(image->height, row_bytes))) return OUT_OF_MEMORY();
     for (int pass = 0; pass < passes; pass++)
         for (size_t row = 0; row < image->height; row++)
-            png_read_row(image->png, image->pixels + row * row_bytes, NULL);
-    png_read_end(image->png, NULL);
+            png_read_row(image->png, image->pixels + row * row_bytes, nullptr);
+    png_read_end(image->png, nullptr);
     return EXIT_OK;
 }
 
@@ -136,10 +136,10 @@ static exit_status take_planes(struct source *source, const struct wish *wish, c
 }
 
 exit_status image_open(struct source *source, const struct wish *wish) {
-    struct image image = {0};
+    struct image image = {};
     exit_status status = decode(source, &image);
     if (!status) status = take_planes(source, wish, &image);
-    png_destroy_read_struct(&image.png, &image.info, NULL);
+    png_destroy_read_struct(&image.png, &image.info, nullptr);
     free(image.pixels);
     return status;
 }

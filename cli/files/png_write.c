@@ -12,8 +12,8 @@ struct bitmap {
     const struct colour *palette;
 };
 
-static void on_error(png_structp png, png_const_charp message) {
-    (void)message; // All that can fail is the stream, or memory, and errno says which.
+static void on_error(png_structp png, png_const_charp) {
+    // All that can fail is the stream, or memory, and errno says which.
     png_longjmp(png, 1);
 }
 
@@ -30,7 +30,7 @@ static void put_bitmap(png_structp png, png_infop info, const struct bitmap *bit
     png_set_swap(png);
     size_t row_bytes = bitmap->width * bitmap->channels * (bitmap->depth == 16 ? 2 : 1);
     for (size_t row = 0; row < bitmap->height; row++) png_write_row(png, bitmap->samples + row * row_bytes);
-    png_write_end(png, NULL);
+    png_write_end(png, nullptr);
 }
 
 static exit_status try_bitmap(png_structp png, png_infop info, struct draft *draft, const struct bitmap *bitmap) {
@@ -41,8 +41,8 @@ static exit_status try_bitmap(png_structp png, png_infop info, struct draft *dra
 }
 
 static exit_status write_bitmap(struct draft *draft, const struct bitmap *bitmap) {
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, NULL);
-    png_infop info = png ? png_create_info_struct(png) : NULL;
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, nullptr);
+    png_infop info = png ? png_create_info_struct(png) : nullptr;
     exit_status status = info ? try_bitmap(png, info, draft, bitmap) : OUT_OF_MEMORY();
     png_destroy_write_struct(&png, &info);
     return status;
@@ -110,7 +110,7 @@ exit_status image_check(const struct target *target) {
 
 exit_status image_write(struct target *target) {
     if (is_image(target)) return write_image(target);
-    struct canvas canvas = {0};
+    struct canvas canvas = {};
     exit_status status = figure_draw(target, &canvas);
     if (!status)
         status = write_bitmap(&target->draft, &(struct bitmap){(size_t)canvas.width, (size_t)canvas.height, 1, 8,

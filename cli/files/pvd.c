@@ -46,12 +46,12 @@ static exit_status note_step(struct collection *collection, int64_t step) {
 
 // A resumed run keeps what the list has from before the checkpoint.
 static exit_status keep_earlier_steps(const struct target *target, struct collection *collection) {
-    FILE *file = target->is_resumed && !target->draft.is_direct ? fopen(target->draft.path, "re") : NULL;
+    FILE *file = target->is_resumed && !target->draft.is_direct ? fopen(target->draft.path, "re") : nullptr;
     if (!file) return EXIT_OK;
     exit_status status = EXIT_OK;
     for (char line[PATH_MAX]; !status && fgets(line, sizeof line, file);) {
         const char *entry = strstr(line, ENTRY_START);
-        int64_t step = entry ? strtoll(entry + strlen(ENTRY_START), NULL, 10) : target->step;
+        int64_t step = entry ? strtoll(entry + strlen(ENTRY_START), nullptr, 10) : target->step;
         if (step < target->step) status = note_step(collection, step);
     }
     fclose(file);
@@ -63,7 +63,7 @@ exit_status pvd_add(struct target *target) {
         if (!(target->series = calloc(1, sizeof(struct collection)))) return OUT_OF_MEMORY();
         TRY(keep_earlier_steps(target, target->series));
     }
-    struct target image = {0};
+    struct target image = {};
     exit_status status = plan_image(target, &image);
     if (!status) status = target_write(&image);
     if (!status) status = draft_commit(&image.draft);
@@ -75,8 +75,7 @@ exit_status pvd_add(struct target *target) {
     return collection->count - collection->listed > collection->listed / 64 ? pvd_settle(target, false) : EXIT_OK;
 }
 
-exit_status pvd_settle(struct target *target, bool is_complete) {
-    (void)is_complete;
+exit_status pvd_settle(struct target *target, bool) {
     struct collection *collection = target->series;
     if (!collection || collection->listed == collection->count) return EXIT_OK;
     TRY(draft_open(&target->draft));

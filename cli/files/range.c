@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-enum { BLOCK = 4096, LANES = 32 };
+constexpr int BLOCK = 4096;
+constexpr int LANES = 32;
 
 struct scan {
     struct element element;
@@ -11,9 +12,7 @@ struct scan {
     struct range shares[MOST_SHARES];
 };
 
-struct range empty_range(void) {
-    return (struct range){INFINITY, -INFINITY, 0, 0};
-}
+struct range empty_range(void) { return (struct range){INFINITY, -INFINITY, 0, 0}; }
 
 static void include(struct range *range, double value) {
     range->nans += isnan(value) != 0;
@@ -29,7 +28,7 @@ static void include(struct range *range, double value) {
 // zero shows a value that is not finite, and then the whole block is left to the slow way.
 #define DEFINE_QUICK_SCAN(name, type)                                                                                  \
     static bool name(struct range *range, const type *values) {                                                        \
-        type low[LANES], high[LANES], zero[LANES] = {0};                                                               \
+        type low[LANES], high[LANES], zero[LANES] = {};                                                                \
         for (int i = 0; i < LANES; i++) low[i] = high[i] = *values;                                                    \
         for (const type *row = values; row < values + BLOCK; row += 4 * LANES) {                                       \
             for (size_t line = 0; line < 4 * LANES * sizeof *row; line += 64)                                          \

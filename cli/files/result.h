@@ -6,14 +6,14 @@
 struct result {
     const char *name;
     char index[SHAPE_BYTES]; // Such as "[8, :, :]", if it is a slice.
-    const char *part;        // Its place in an HDF5 file, or NULL.
+    const char *part;        // Its place in an HDF5 file, or null.
     gstep_layout layout;
     bool is_list; // Its first axis counts fields.
     bool is_record;
     int64_t *steps; // A record's, one for each row. Owned.
 
-    const char *values;         // NULL if they are in `array`, or with the ranks.
-    const gstep_symbol *spread; // The field that those hold, or NULL.
+    const char *values;         // Null if they are in `array`, or with the ranks.
+    const gstep_symbol *spread; // The field that those hold, or null.
     gstep_array *array;         // Borrowed.
     void *storage;              // Owned; where `values` points, unless that is the array's memory.
 };

@@ -19,7 +19,7 @@ static bool read_integer(const char **text, int64_t *value) {
 }
 
 bool parse_selection(const char **text, struct selection *selection) {
-    *selection = (struct selection){0};
+    *selection = (struct selection){};
     ++*text;
     do {
         if (selection->count == GSTEP_MAX_RANK) return false;
@@ -70,7 +70,7 @@ static char *copy_walk(const struct walk *walks, int rank, size_t size, const ch
 // Only the span from the first element to the last leaves the device, and a long one in halves. The walks count
 // elements of the whole array.
 static exit_status copy_span(const struct result *result, struct walk *walks, char **to) {
-    enum { MOST_SPAN = 1 << 20 };
+    constexpr int MOST_SPAN = 1 << 20;
     size_t first = 0, span = 1;
     struct walk *outermost = walks;
     for (struct walk *walk = walks + result->layout.rank; walk-- > walks;) {
@@ -119,7 +119,7 @@ exit_status result_select(struct result *result, const struct selection *selecti
     if (selection->count > result->layout.rank)
         return REFUSE("`%s` has %d axes, but %d indices are given", result->name, result->layout.rank,
                       selection->count);
-    struct walk walks[GSTEP_MAX_RANK] = {{0}};
+    struct walk walks[GSTEP_MAX_RANK] = {{}};
     gstep_layout layout = {.type = result->layout.type};
     for (int axis = 0; axis < result->layout.rank; axis++) {
         struct subscript subscript = axis < selection->count ? selection->at[axis] : everything;
@@ -134,7 +134,7 @@ exit_status result_select(struct result *result, const struct selection *selecti
                          : layout_count(&layout) ? copy_selected(result, walks, selected)
                                                  : EXIT_OK;
     free(result->storage);
-    result->array = NULL, result->spread = NULL;
+    result->array = nullptr, result->spread = nullptr;
     result->values = result->storage = selected;
     result->layout = layout;
     result->is_list &= selection->at[0].is_slice;

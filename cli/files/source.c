@@ -1,6 +1,7 @@
 #include "files/format.h"
 
 #include <errno.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,8 +23,7 @@ exit_status source_count(struct source *source, size_t *bytes) {
     bool overflows = false;
     source->count = 1;
     for (int axis = 0; axis < source->rank; axis++)
-        overflows |=
-            source->shape[axis] < 0 || __builtin_mul_overflow(source->count, source->shape[axis], &source->count);
+        overflows |= source->shape[axis] < 0 || ckd_mul(&source->count, source->count, source->shape[axis]);
     if (overflows || source->count > SIZE_MAX / 16)
         return REFUSE("the header of %s claims an impossibly large array; save it again", source->label);
     *bytes = source->count * (size_t)source->element.size;
@@ -61,5 +61,5 @@ void source_close(struct source *source) {
     if (source->file) fclose(source->file);
     if (source->release) source->release(source);
     free(source->values);
-    *source = (struct source){0};
+    *source = (struct source){};
 }

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-enum { ANY_RANK = -1 };
+constexpr int ANY_RANK = -1;
 
 // What the array is for. Formats that leave something open, as a table of one column does, settle it by this.
 struct wish {
@@ -17,7 +17,7 @@ struct wish {
 struct source {
     const char *label; // FILE or FILE:PART, as the user gave it.
     char path[PATH_MAX];
-    const char *part; // NULL if none is named.
+    const char *part; // Null if none is named.
     FILE *file;
 
     struct element element;
@@ -34,7 +34,7 @@ struct source {
     size_t position;
 };
 
-enum { MOST_DEFLATE_RATIO = 1032 }; // No stream inflates by more, so a header that claims more is false.
+constexpr int MOST_DEFLATE_RATIO = 1032; // No stream inflates by more, so a header that claims more is false.
 
 // The caller calls source_close() even if these fail. The second does not go by the file's name.
 struct format;
@@ -58,5 +58,5 @@ exit_status source_stream(struct source *source, gstep_type type, element_taker 
 exit_status source_load(struct source *source, const gstep_device *device, gstep_array *array);
 gstep_layout source_layout(const struct source *source, gstep_type type);
 gstep_type source_narrowest_type(const struct source *source); // That holds its values.
-// The array's own memory if the host can use it, else NULL.
+// The array's own memory if the host can use it, else null.
 void *host_memory(const gstep_device *device, gstep_array *array);

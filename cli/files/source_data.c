@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CHUNK_ELEMENTS = 1 << 16, TRANSPOSED_ELEMENTS = 1 << 19, PIECE_BYTES = 1 << 20 };
+constexpr int CHUNK_ELEMENTS = 1 << 16;
+constexpr int TRANSPOSED_ELEMENTS = 1 << 19;
+constexpr int PIECE_BYTES = 1 << 20;
 
 struct transfer {
     const struct source *source;
@@ -15,8 +17,7 @@ struct transfer {
     atomic_bool has_failed;
 };
 
-static void read_share(void *context, int share, size_t first, size_t bytes) {
-    (void)share;
+static void read_share(void *context, int, size_t first, size_t bytes) {
     struct transfer *t = context;
     for (size_t at = first, length; at < first + bytes && !t->has_failed; at += length) {
         length = smaller(first + bytes - at, PIECE_BYTES);
@@ -64,7 +65,7 @@ static exit_status read_stored(struct source *source, void *to, size_t count) {
 }
 
 static exit_status refuse_value(const struct source *source, size_t number, long double value, gstep_type type) {
-    int64_t index[GSTEP_MAX_RANK] = {0};
+    int64_t index[GSTEP_MAX_RANK] = {};
     for (int i = 0; i < source->rank; i++) {
         int axis = source->is_fortran ? i : source->rank - 1 - i;
         index[axis] = (int64_t)(number % (size_t)source->shape[axis]);
@@ -106,7 +107,7 @@ static exit_status read_transposed(struct source *source, gstep_type type, char 
     size_t size = gstep_type_size(type), width = (size_t)source->shape[last], slab = source->count / width;
     size_t cells = smaller(slab, TRANSPOSED_ELEMENTS), most_slabs = TRANSPOSED_ELEMENTS / cells;
     for (size_t column = 0; column < width; column += most_slabs) {
-        size_t slabs = smaller(width - column, most_slabs), index[GSTEP_MAX_RANK] = {0};
+        size_t slabs = smaller(width - column, most_slabs), index[GSTEP_MAX_RANK] = {};
         for (size_t first = 0; first < slab; first += cells) {
             size_t length = smaller(slab - first, cells);
             TRY(read_converted(source, type, chunk, slabs * length));
@@ -136,8 +137,8 @@ exit_status source_read(struct source *source, gstep_type type, void *to) {
 }
 
 void *host_memory(const gstep_device *device, gstep_array *array) {
-    void *memory = NULL;
-    if (!strcmp(gstep_device_id(device), "cpu")) gstep_array_native(array, NULL, &memory);
+    void *memory = nullptr;
+    if (!strcmp(gstep_device_id(device), "cpu")) gstep_array_native(array, nullptr, &memory);
     return memory;
 }
 
@@ -166,7 +167,7 @@ exit_status source_load(struct source *source, const gstep_device *device, gstep
 }
 
 gstep_layout source_layout(const struct source *source, gstep_type type) {
-    gstep_layout layout = {type, source->rank, {0}};
+    gstep_layout layout = {type, source->rank, {}};
     memcpy(layout.shape, source->shape, sizeof layout.shape);
     return layout;
 }

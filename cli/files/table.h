@@ -6,19 +6,19 @@
 
 struct lines {
     const struct source *source;
-    char *buffer, *next; // `next` is the rest of the buffer, or NULL.
+    char *buffer, *next; // `next` is the rest of the buffer, or null.
     size_t capacity;
     long number;        // Of the latest line, from 1.
     long empty_number;  // Of the latest that was empty.
     long hashes_number; // Of the latest that was all `#`, like a number in a column that is too narrow.
 };
 
-// Sets `*line` to the next line, without its end, or to NULL after the last. The caller frees `buffer`.
+// Sets `*line` to the next line, without its end, or to null after the last. The caller frees `buffer`.
 exit_status next_line(struct lines *lines, char **line);
 static inline bool follows_empty(const struct lines *lines) {
     return lines->empty_number && lines->empty_number == lines->number - 1;
 }
-// The text of a line that is all comment, or NULL. From any other line it cuts a comment at the end.
+// The text of a line that is all comment, or null. From any other line it cuts a comment at the end.
 char *take_comment(char *line);
 
 struct cell {

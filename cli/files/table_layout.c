@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_HEAD_ROWS = 1000 };
+constexpr int MOST_HEAD_ROWS = 1000;
 
 struct survey {
     const struct source *source;

@@ -24,10 +24,11 @@ static exit_status fill_buffer(struct lines *lines) {
 
 exit_status next_line(struct lines *lines, char **line) {
     if (!lines->next) TRY(fill_buffer(lines));
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): `lines` owns the buffer.
     if (!(*line = lines->next)) return EXIT_OK;
     char *end = *line + strcspn(*line, "\r\n");
     lines->next = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
-    if (!*lines->next) lines->next = NULL;
+    if (!*lines->next) lines->next = nullptr;
     *end = '\0';
     lines->number++;
     if (end == *line) lines->empty_number = lines->number;
@@ -57,7 +58,7 @@ char *take_comment(char *line) {
     start += *start == '"';
     if ((*start == '#' && !is_failed_formula(start)) || *start == '%' || *start == '!' || starts_with(start, "//"))
         return start + strspn(start, "#%!/");
-    if (!strchr(start, '#')) return NULL;
+    if (!strchr(start, '#')) return nullptr;
     bool is_quoted = false;
     for (char *c = line + 1; *c; c++) {
         is_quoted ^= c[-1] == '"';
@@ -65,7 +66,7 @@ char *take_comment(char *line) {
         *c = '\0';
         break;
     }
-    return NULL;
+    return nullptr;
 }
 
 // pandas writes a missing value in a single column as "", which is therefore no empty row.
@@ -86,13 +87,13 @@ static bool ends_cell(char c, char separator) { return !c || c == separator || (
 static const char *find_closing_quote(const char *text, char separator) {
     const char *quote = text;
     while ((quote = strchr(quote + 1, *text)) && quote[1] == *text) quote++;
-    if (!quote) return NULL;
-    return ends_cell(separator == ' ' ? quote[1] : *skip_blanks(quote + 1, separator), separator) ? quote : NULL;
+    if (!quote) return nullptr;
+    return ends_cell(separator == ' ' ? quote[1] : *skip_blanks(quote + 1, separator), separator) ? quote : nullptr;
 }
 
 // Returns the separator after it, or the end of the line.
 static const char *read_cell(const char *text, char separator, struct cell *cell) {
-    const char *quote = *text == '"' || *text == '\'' ? find_closing_quote(text, separator) : NULL;
+    const char *quote = *text == '"' || *text == '\'' ? find_closing_quote(text, separator) : nullptr;
     const char *next = quote ? quote : text;
     next = separator == ' ' ? next + strcspn(next, " \t") : strchrnul(next, separator);
     const char *start = quote ? skip_blanks(text + 1, ' ') : text, *end = quote ? quote : next;

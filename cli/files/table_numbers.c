@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NUMBER_BYTES = 1200, MOST_WHOLE_DIGITS = 19, MOST_EXPONENT = 100000 };
+constexpr int MOST_NUMBER_BYTES = 1200;
+constexpr int MOST_WHOLE_DIGITS = 19;
+constexpr int MOST_EXPONENT = 100000;
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -48,9 +50,9 @@ static void convert_digits(const char *digits, const char *end, int exponent, bo
     *next++ = 'e', *next++ = exponent < 0 ? '-' : '+';
     for (int power = 10 * MOST_EXPONENT; power; power /= 10) *next++ = (char)('0' + abs(exponent) / power % 10);
     *next = '\0';
-    number->value = strtod(text, NULL);
+    number->value = strtod(text, nullptr);
     number->overflows = isinf(number->value);
-    if (is_exact) number->exact = strtold(text, NULL);
+    if (is_exact) number->exact = strtold(text, nullptr);
 }
 
 bool parse_cell(struct cell cell, bool is_exact, struct number *number) {
@@ -58,7 +60,7 @@ bool parse_cell(struct cell cell, bool is_exact, struct number *number) {
                                     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     const char *c = cell.text, *end = c + cell.length;
     bool is_negative = skip_sign(&c, end);
-    const char *start = c, *fraction = NULL;
+    const char *start = c, *fraction = nullptr;
     uint64_t whole = 0;
     for (; c < end && is_digit(*c); c++) whole = 10 * whole + (uint64_t)(*c - '0');
     number->mark = c < end && (*c == '.' || *c == ',') ? *c : '\0';
@@ -95,7 +97,7 @@ bool number_write(const struct number *number, gstep_type type, void *to) {
     return !number->overflows && element_write(type, type == GSTEP_F32 ? number->value : number->exact, to);
 }
 
-bool is_number(struct cell cell) { return parse_cell(cell, false, &(struct number){0}); }
+bool is_number(struct cell cell) { return parse_cell(cell, false, &(struct number){}); }
 
 bool resembles_number(struct cell cell) {
     static const char *const missing[] = {"na", "n/a", "null", "none", "-", "?"};

@@ -172,7 +172,7 @@ exit_status table_open(struct source *source, const struct wish *wish) {
     source->element = element_of(r.type);
     struct lines lines = {source};
     r.lines = &lines;
-    struct head head = {0};
+    struct head head = {};
     exit_status status = read_rows(&r, &lines, &head);
     head_free(&head);
     free(lines.buffer);

@@ -20,7 +20,7 @@ exit_status target_write(struct target *target) {
 
 void target_close(struct target *target) {
     if (target->series) target->format->abandon(target);
-    target->series = NULL;
+    target->series = nullptr;
     draft_discard(&target->draft);
 }
 

@@ -3,7 +3,7 @@
 #include "files/draft.h"
 #include "files/result.h"
 
-enum { NO_STEP = -1 };
+constexpr int NO_STEP = -1;
 #define STEP_FORMAT "%08lld" // In the names of files, which then sort by step.
 
 struct target {

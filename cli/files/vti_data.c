@@ -25,7 +25,7 @@ static bool read_base64(struct decoder *d, uint8_t *to, size_t count) {
         int c = getc_unlocked(d->source->file);
         if (c == '=') d->bit_count = 0;
         if (c == '=' || isspace(c)) continue;
-        const char *digit = c > 0 ? strchr(digits, c) : NULL;
+        const char *digit = c > 0 ? strchr(digits, c) : nullptr;
         if (!digit) return false;
         d->bits = d->bits << 6 | (uint32_t)(digit - digits);
         if ((d->bit_count += 6) >= 8) *to++ = (uint8_t)(d->bits >> (d->bit_count -= 8)), count--;
@@ -40,7 +40,7 @@ static bool read_bytes(struct decoder *d, void *to, size_t count) {
 static bool read_length(struct decoder *d, uint64_t *length) {
     *length = 0;
     if (!read_bytes(d, length, d->array->count_bytes)) return false;
-    if (d->source->is_big_endian) *length = __builtin_bswap64(*length) >> (64 - 8 * d->array->count_bytes);
+    if (d->source->is_big_endian) *length = __builtin_bswap64(*length) >> (d->array->count_bytes == 4 ? 32 : 0);
     return true;
 }
 

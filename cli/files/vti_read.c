@@ -9,7 +9,7 @@ struct reader {
     struct source *source;
     XML_Parser parser;
     struct guess guess;
-    const char *complaint; // Why the file cannot be used, or NULL.
+    const char *complaint; // Why the file cannot be used, or null.
 
     int64_t points[GSTEP_MAX_AXES]; // Slowest axis first.
     int pieces, candidates;
@@ -63,7 +63,7 @@ static struct element element_named(const char *type) {
                  {"Float32", {'f', 4}}, {"Float64", {'f', 8}}};
     for (int i = 0; i < COUNT_OF(types); i++)
         if (!strcmp(type, types[i].name)) return types[i].element;
-    return (struct element){0};
+    return (struct element){};
 }
 
 static void start_array(struct reader *r, const char **attributes) {
@@ -75,9 +75,9 @@ static void start_array(struct reader *r, const char **attributes) {
     if (r->candidates++ && !is_named) return;
     r->is_named = is_named, r->is_of_cells = r->is_among_cells, r->is_appended = !strcmp(format, "appended");
     r->source->element = element_named(attribute(attributes, "type"));
-    r->array.components = *components ? strtoll(components, NULL, 10) : 1;
+    r->array.components = *components ? strtoll(components, nullptr, 10) : 1;
     r->array.encoding = strcmp(format, "ascii") ? VTI_BASE64 : VTI_ASCII;
-    r->array.start = r->is_appended ? strtoll(attribute(attributes, "offset"), NULL, 10) : end_of_tag(r);
+    r->array.start = r->is_appended ? strtoll(attribute(attributes, "offset"), nullptr, 10) : end_of_tag(r);
 }
 
 static void on_start(void *context, const char *tag, const char **attributes) {
@@ -148,7 +148,7 @@ static exit_status seek_data(const struct reader *r) {
 exit_status vti_open(struct source *source, const struct wish *wish) {
     if (source_file_bytes(source) < 0)
         return REFUSE("cannot read %s: a VTK file must be an ordinary file", source->path);
-    struct reader r = {source, XML_ParserCreate(NULL), {.typed = source->part ? source->part : wish->name}};
+    struct reader r = {source, XML_ParserCreate(nullptr), {.typed = source->part ? source->part : wish->name}};
     exit_status status = r.parser ? parse_xml(&r) : OUT_OF_MEMORY();
     XML_ParserFree(r.parser);
     TRY(status);

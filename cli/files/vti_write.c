@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INTERLEAVED_CELLS = 1 << 16 };
+constexpr int INTERLEAVED_CELLS = 1 << 16;
 
 void put_xml_text(FILE *stream, const char *text) {
     for (; *text; text++) {
@@ -28,7 +28,7 @@ static void format_extent(const struct result *result, char text[SHAPE_BYTES]) {
 static const struct result *first_field(const struct target *target) {
     for (int i = 0; i < target->count; i++)
         if (result_axes(&target->results[i])) return &target->results[i];
-    return NULL;
+    return nullptr;
 }
 
 exit_status vti_check(const struct target *target) {
@@ -48,9 +48,9 @@ exit_status vti_check(const struct target *target) {
 }
 
 static void put_declarations(const struct target *target, bool of_fields) {
-    static const char *const types[] = {
-        [GSTEP_BOOL] = "UInt8", [GSTEP_U8] = "UInt8",    [GSTEP_I32] = "Int32",  [GSTEP_U32] = "UInt32",
-        [GSTEP_I64] = "Int64",  [GSTEP_F32] = "Float32", [GSTEP_F64] = "Float64"};
+    static const char *const types[] = {[GSTEP_BOOL] = "UInt8", [GSTEP_U8] = "UInt8",  [GSTEP_I32] = "Int32",
+                                        [GSTEP_U32] = "UInt32", [GSTEP_I64] = "Int64", [GSTEP_F32] = "Float32",
+                                        [GSTEP_F64] = "Float64"};
     size_t offset = 0;
     for (const struct result *result = target->results; result < target->results + target->count; result++) {
         if ((result_axes(result) > 0) == of_fields)

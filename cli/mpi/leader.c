@@ -14,7 +14,7 @@ static struct order order_for(enum order_kind kind, const gstep_symbol *field, c
 }
 
 static exit_status open_device(const char *name, gstep_device **device) {
-    TRY(check(give_order(order_for(OPEN_DEVICE, NULL, name ? name : "auto", 0), NULL)));
+    TRY(check(give_order(order_for(OPEN_DEVICE, nullptr, name ? name : "auto", 0), nullptr)));
     *device = gstep_group_device(member.group);
     return EXIT_OK;
 }
@@ -36,29 +36,29 @@ static exit_status note_shape(struct state *state, const gstep_symbol *field, co
 
 static exit_status create(struct state *state, const gstep_binding *tables, int count) {
     member.program = state->program, member.source = state->text, member.settings = state->settings;
-    TRY(check(give_order(order_for(CREATE, NULL, member.program_path, 0), &(struct tables){tables, count})));
+    TRY(check(give_order(order_for(CREATE, nullptr, member.program_path, 0), &(struct tables){tables, count})));
     state->simulation = member.simulation;
     return EXIT_OK;
 }
 
 static exit_status run(int64_t steps, gstep_report *report) {
-    return check(give_order(order_for(RUN, NULL, NULL, steps), report));
+    return check(give_order(order_for(RUN, nullptr, nullptr, steps), report));
 }
 
-static void close_simulation(void) { give_order((struct order){CLOSE}, NULL); }
+static void close_simulation(void) { give_order((struct order){CLOSE}, nullptr); }
 
 static gstep_layout layout_of(const gstep_symbol *field) {
     gstep_layout whole;
-    gstep_simulation_part(member.simulation, field->name, 0, &whole, &(gstep_box){0});
+    gstep_simulation_part(member.simulation, field->name, 0, &whole, &(gstep_box){});
     return whole;
 }
 
 static exit_status move_elements(enum order_kind kind, const gstep_symbol *field, size_t first, size_t count,
                                  char *data) {
     gstep_layout whole = layout_of(field);
-    gstep_box all = {0};
+    gstep_box all = {};
     memcpy(all.shape, whole.shape, sizeof all.shape);
-    struct order order = order_for(kind, field, NULL, 0);
+    struct order order = order_for(kind, field, nullptr, 0);
     for (size_t done = 0, length; done < count; done += length) {
         length = next_box(&all, whole.rank, first + done, count - done, &order.box);
         TRY(check(give_order(order, data + done * gstep_type_size(whole.type))));
@@ -75,9 +75,9 @@ static exit_status write_elements(void *field, size_t first, size_t count, const
 }
 
 static exit_status fill(const gstep_symbol *field, const void *element) {
-    struct order order = order_for(FILL, field, NULL, 0);
+    struct order order = order_for(FILL, field, nullptr, 0);
     memcpy(&order.number, element, gstep_type_size(layout_of(field).type));
-    return check(give_order(order, NULL));
+    return check(give_order(order, nullptr));
 }
 
 // Data that must be converted, or unpacked from another format, passes through this rank in pieces.
@@ -86,16 +86,16 @@ static exit_status load(const gstep_symbol *field, struct source *source) {
     bool is_plain = find_format(source->path) == &npy_format && source_file_bytes(source) >= 0 && !source->is_fortran &&
                     !source->is_big_endian && is_stored_as(source->element, type);
     if (!is_plain) return source_stream(source, type, write_elements, (void *)field);
-    return check(give_order(order_for(LOAD, field, source->path, ftello(source->file)), NULL));
+    return check(give_order(order_for(LOAD, field, source->path, ftello(source->file)), nullptr));
 }
 
 static exit_status save(const gstep_symbol *field, const struct draft *draft, int64_t offset) {
-    if (!give_order(order_for(SAVE, field, draft_file(draft), offset), NULL)) return EXIT_OK;
+    if (!give_order(order_for(SAVE, field, draft_file(draft), offset), nullptr)) return EXIT_OK;
     return FAIL("%s was not saved: %s", draft->label, gstep_last_error());
 }
 
 static exit_status extend_range(const gstep_symbol *field, struct range *range) {
-    return check(give_order(order_for(FIND_RANGE, field, NULL, 0), range));
+    return check(give_order(order_for(FIND_RANGE, field, nullptr, 0), range));
 }
 
 static void print_division(bool as_json) {

@@ -22,12 +22,12 @@ static exit_status dispatch(int count, char **arguments) {
     if (!count || !is_call_for_help(*arguments))
         return REFUSE(
             "gridstep-mpi has only `run`, as in `mpirun -n 4 gridstep-mpi run heat2d.gstep u=u.npy --steps 100`");
-    return perform_command(&run, 2, (char *[]){"run", "--help", NULL});
+    return perform_command(&run, 2, (char *[]){"run", "--help", nullptr});
 }
 
 int main(int count, char **arguments) {
     signal(SIGXFSZ, SIG_IGN);
-    MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &(int){0});
+    MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &(int){});
     MPI_Comm_rank(MPI_COMM_WORLD, &member.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &member.count);
     exit_status status;
@@ -36,7 +36,7 @@ int main(int count, char **arguments) {
         status = follow_orders();
     } else {
         status = flush_output(dispatch(count - 1, arguments + 1));
-        give_order((struct order){QUIT, .number = status}, NULL);
+        give_order((struct order){QUIT, .number = status}, nullptr);
     }
     MPI_Finalize();
     die_if_interrupted();

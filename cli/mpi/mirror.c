@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 22 };
+constexpr int PIECE_BYTES = 1 << 22;
 
 #define AGREE(call)                                                                                                    \
     do {                                                                                                               \
@@ -48,7 +48,7 @@ gstep_status mirror_simulation(const char *program_path, const struct tables *gi
     } setup = {member.settings, member.division, "", given ? given->count : 0};
     if (member.settings.schedule) append(setup.schedule, sizeof setup.schedule, "%s", member.settings.schedule);
     broadcast(&setup, sizeof setup);
-    if (member.rank) setup.settings.progress = NULL;
+    if (member.rank) setup.settings.progress = nullptr;
     if (setup.settings.schedule) setup.settings.schedule = setup.schedule;
     AGREE(mirror_program(program_path));
 

@@ -10,12 +10,12 @@ static gstep_status run(int64_t steps, gstep_report *report) {
 
 static void close_simulation(void) {
     if (member.rank) gstep_simulation_release(member.simulation), gstep_program_release(member.program);
-    member.simulation = NULL, member.program = NULL;
+    member.simulation = nullptr, member.program = nullptr;
 }
 
 static gstep_status carry_out(const struct order *order, void *data) {
     const gstep_symbol *field = gstep_program_symbol(member.program, order->field);
-    const char *name = field ? field->name : NULL;
+    const char *name = field ? field->name : nullptr;
     switch (order->kind) {
     case OPEN_DEVICE: return gstep_group_create(MPI_COMM_WORLD, order->text, &member.group);
     case CREATE: return mirror_simulation(order->text, data);
@@ -42,7 +42,7 @@ exit_status follow_orders(void) {
     struct order order;
     do {
         broadcast(&order, sizeof order);
-        carry_out(&order, NULL);
+        carry_out(&order, nullptr);
     } while (order.kind != QUIT);
     return (exit_status)order.number;
 }

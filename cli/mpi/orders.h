@@ -48,7 +48,7 @@ struct tables {
     int count;
 };
 
-gstep_status mirror_simulation(const char *program_path, const struct tables *given); // NULL on the other ranks.
+gstep_status mirror_simulation(const char *program_path, const struct tables *given); // Null on the other ranks.
 gstep_status mirror_state(void); // Tables, numbers and the step, before the first run.
 
 /* parts.c: what each rank does with its own part of a field */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { PIECE_ELEMENTS = 1 << 17 };
+constexpr int PIECE_ELEMENTS = 1 << 17;
 
 static int64_t piece[PIECE_ELEMENTS];
 

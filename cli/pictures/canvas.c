@@ -26,7 +26,8 @@ uint8_t map_entry(double fraction) {
 }
 
 static uint8_t *pixel_at(const struct canvas *canvas, int x, int y) {
-    return x >= 0 && y >= 0 && x < canvas->width && y < canvas->height ? &canvas->pixels[y * canvas->width + x] : NULL;
+    return x >= 0 && y >= 0 && x < canvas->width && y < canvas->height ? &canvas->pixels[y * canvas->width + x]
+                                                                       : nullptr;
 }
 
 void canvas_fill(struct canvas *canvas, struct box box, uint8_t entry) {

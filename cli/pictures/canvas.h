@@ -4,7 +4,11 @@
 
 // The palette starts with shades from white to black. After them come either a colour map, or shades of other inks.
 // It leaves a few entries free, since a GIF needs one to mark the pixels that stay as they were.
-enum { SHADES = 16, BLACK_INK = 0, CURVE_INKS = 9, MAP_LEVELS = 232, PALETTE_SIZE = SHADES + MAP_LEVELS + 1 };
+constexpr int SHADES = 16;
+constexpr int BLACK_INK = 0;
+constexpr int CURVE_INKS = 9;
+constexpr int MAP_LEVELS = 232;
+constexpr int PALETTE_SIZE = SHADES + MAP_LEVELS + 1;
 
 struct box {
     int left, top, width, height;

@@ -6,7 +6,7 @@ struct colour {
     uint8_t red, green, blue;
 };
 
-enum { MAP_STOPS = 9 };
+constexpr int MAP_STOPS = 9;
 
 struct colour_map {
     const char *name;

@@ -5,8 +5,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PLOT_WIDTH = 600, PLOT_HEIGHT = 340, PLAIN_MARGIN = 32, LEGEND_MARGIN = 170, LEGEND_PITCH = 20 };
-#define LINE_WIDTH 1.8
+constexpr int PLOT_WIDTH = 600;
+constexpr int PLOT_HEIGHT = 340;
+constexpr int PLAIN_MARGIN = 32;
+constexpr int LEGEND_MARGIN = 170;
+constexpr int LEGEND_PITCH = 20;
+constexpr double LINE_WIDTH = 1.8;
 
 int64_t count_curves(const struct result *result) {
     const gstep_layout *layout = &result->layout;
@@ -106,7 +110,7 @@ exit_status draw_curves(const struct target *target, struct canvas *canvas, stru
     plot.upwards = (struct scale){fmax(plot.upwards.low - margin, -DBL_MAX), fmin(plot.upwards.high + margin, DBL_MAX)};
 
     TRY(canvas_create(canvas, box->left + box->width + (plot.curves > 1 ? LEGEND_MARGIN : PLAIN_MARGIN),
-                      box->top + box->height + BOTTOM_MARGIN, NULL));
+                      box->top + box->height + BOTTOM_MARGIN, nullptr));
     draw_axis(canvas, *box, BOTTOM_SIDE, plot.across, ONLY_WHOLE | WITH_GRID);
     draw_axis(canvas, *box, LEFT_SIDE, plot.upwards, WITH_GRID);
     canvas_text(canvas, box->left + box->width / 2, box->top + box->height + 34, CENTRED, SMALL_TEXT,

@@ -20,7 +20,9 @@ struct scale choose_scale(const struct style *style, struct range range, bool is
 double scale_fraction(struct scale scale, double value); // Kept within 0 to 1; NaN if the value is not finite.
 
 enum side { LEFT_SIDE, RIGHT_SIDE, BOTTOM_SIDE };
-enum { ONLY_WHOLE = 1, DOWNWARDS = 2, WITH_GRID = 4 };
+constexpr int ONLY_WHOLE = 1;
+constexpr int DOWNWARDS = 2;
+constexpr int WITH_GRID = 4;
 // Ticks and their numbers along a side of a box.
 void draw_axis(struct canvas *canvas, struct box box, enum side side, struct scale scale, int manner);
 
@@ -36,4 +38,6 @@ exit_status draw_plane(const struct target *target, struct canvas *canvas, struc
 int64_t count_curves(const struct result *result); // 0 if it cannot be drawn as curves.
 exit_status draw_curves(const struct target *target, struct canvas *canvas, struct box *box);
 
-enum { LEFT_MARGIN = 76, TOP_MARGIN = 40, BOTTOM_MARGIN = 48 };
+constexpr int LEFT_MARGIN = 76;
+constexpr int TOP_MARGIN = 40;
+constexpr int BOTTOM_MARGIN = 48;

@@ -44,22 +44,19 @@ static int set_text(FT_Face face, struct canvas *canvas, int left, int baseline,
 int canvas_text(struct canvas *canvas, int x, int y, enum alignment alignment, enum text_size size, const char *text) {
     FT_Face face = canvas->lettering->face;
     FT_Set_Pixel_Sizes(face, 0, size);
-    int shift = alignment == FROM_LEFT ? 0 : set_text(face, NULL, 0, 0, text) / (alignment == CENTRED ? 2 : 1);
+    int shift = alignment == FROM_LEFT ? 0 : set_text(face, nullptr, 0, 0, text) / (alignment == CENTRED ? 2 : 1);
     return set_text(face, canvas, x - shift, y + 1 + (int)size * 3 / 8, text);
 }
 
 #else
 
 exit_status lettering_open(struct lettering **lettering) {
-    *lettering = NULL;
+    *lettering = nullptr;
     return REFUSE("this gridstep was built without FreeType, which pictures need; install that and build again");
 }
 
-void lettering_close(struct lettering *lettering) { (void)lettering; }
+void lettering_close(struct lettering *) {}
 
-int canvas_text(struct canvas *canvas, int x, int y, enum alignment alignment, enum text_size size, const char *text) {
-    (void)canvas, (void)x, (void)y, (void)alignment, (void)size, (void)text;
-    return 0;
-}
+int canvas_text(struct canvas *, int, int, enum alignment, enum text_size, const char *) { return 0; }
 
 #endif

@@ -8,7 +8,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { CURVE_PIXELS = 32, BAR_CELLS = 16, SPARE_ROWS = 3 };
+constexpr int CURVE_PIXELS = 32;
+constexpr int BAR_CELLS = 16;
+constexpr int SPARE_ROWS = 3;
 
 bool has_terminal(void) {
     const char *kind = getenv("TERM");
@@ -16,7 +18,7 @@ bool has_terminal(void) {
 }
 
 void terminal_size(int *columns, int *rows) {
-    struct winsize size = {0};
+    struct winsize size = {};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     *columns = size.ws_col ? size.ws_col : 80, *rows = size.ws_row ? size.ws_row : 24;
 }
@@ -106,7 +108,7 @@ static exit_status compose(struct live_view *view, const struct frame *frame, co
 
 // The frame goes out in one write, so that it does not flicker.
 exit_status live_view_draw(struct live_view *view, const struct result *result, int64_t step) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t length = 0;
     const char *colours = getenv("COLORTERM");
     struct frame frame = {open_memstream(&text, &length), colour_map_of(view->style),

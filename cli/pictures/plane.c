@@ -4,15 +4,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    USUAL_SIDE = 600,
-    LONGEST_SIDE = 1024,
-    LEAST_WIDTH = 240,
-    LEAST_HEIGHT = 120,
-    BAR_GAP = 16,
-    BAR_WIDTH = 16,
-    RIGHT_MARGIN = 112
-};
+constexpr int USUAL_SIDE = 600;
+constexpr int LONGEST_SIDE = 1024;
+constexpr int LEAST_WIDTH = 240;
+constexpr int LEAST_HEIGHT = 120;
+constexpr int BAR_GAP = 16;
+constexpr int BAR_WIDTH = 16;
+constexpr int RIGHT_MARGIN = 112;
 
 // The cells from `first` up to `end` fall on one of the pixels along an axis.
 struct span {

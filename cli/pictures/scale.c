@@ -4,7 +4,9 @@
 #include <float.h>
 #include <math.h>
 
-enum { TICK_LENGTH = 4, MOST_TICKS = 40, GRID_SHADE = 1 };
+constexpr int TICK_LENGTH = 4;
+constexpr int MOST_TICKS = 40;
+constexpr int GRID_SHADE = 1;
 
 struct scale scale_around(struct range range) {
     if (range.low > range.high) return (struct scale){0, 1};

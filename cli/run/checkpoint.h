@@ -3,7 +3,7 @@
 #include "files/format.h"
 #include "run/state.h"
 
-enum { CHECKPOINT_VERSION = 1 };
+constexpr int CHECKPOINT_VERSION = 1;
 
 // What is not a symbol's has a dot in its name, which no symbol has.
 #define PROGRAM_MEMBER "gridstep.program"

@@ -90,7 +90,7 @@ static exit_status adopt_facts(const struct options *options, const int64_t fact
                           : options->has_seed && settings->seed != (uint64_t)facts[FACT_SEED] ? "--seed"
                           : settings->strict && !facts[FACT_STRICT]                           ? "--strict"
                           : settings->flush && !facts[FACT_FLUSH]                             ? "--flush"
-                                                                                              : NULL;
+                                                                                              : nullptr;
     if (changed) return REFUSE("%s differs from the run that saved %s; leave it out", changed, options->resume);
     settings->real = real, settings->seed = (uint64_t)facts[FACT_SEED], settings->strict = facts[FACT_STRICT];
     settings->flush = facts[FACT_FLUSH] && !strcmp(gstep_device_id(state->device), "cpu");

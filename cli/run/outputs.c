@@ -21,7 +21,7 @@ exit_status output_take(struct output *output, const struct state *state) {
 void output_drop(struct output *output) {
     for (int i = 0; output->results && i < output->count; i++) result_free(&output->results[i]);
     free(output->results);
-    output->results = NULL;
+    output->results = nullptr;
 }
 
 exit_status outputs_check(struct outputs *outputs, const struct state *state) {

@@ -4,9 +4,10 @@
 
 #include <math.h>
 
-#define QUIET_SECONDS 0.25 // A run that is over by then shows no bar.
-#define REDRAW_SECONDS 0.1
-enum { WIDEST_BAR = 40, NARROWEST_BAR = 8 };
+constexpr double QUIET_SECONDS = 0.25; // A run that is over by then shows no bar.
+constexpr double REDRAW_SECONDS = 0.1;
+constexpr int WIDEST_BAR = 40;
+constexpr int NARROWEST_BAR = 8;
 
 struct progress progress_start(int64_t last_step, double cells) {
     return (struct progress){has_terminal(), last_step, cells, clock_seconds()};

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { USUAL_SNAPSHOTS = 100 };
+constexpr int USUAL_SNAPSHOTS = 100;
 
 static exit_status plan_view(struct run *run) {
     const char *rest = run->options->watched;
@@ -121,7 +121,7 @@ static exit_status check_results(struct run *run) {
     TRY(check_choice(run, &run->watched, true));
     if (has_terminal()) return EXIT_OK;
     complain("--watch needs a terminal; going on without it");
-    run->watched.symbol = NULL;
+    run->watched.symbol = nullptr;
     return EXIT_OK;
 }
 

@@ -18,7 +18,7 @@ struct run {
     int64_t every; // 0 if no output takes snapshots.
     struct checkpoint checkpoint;
     bool is_saved;         // As it ended.
-    struct choice watched; // Its symbol is NULL if there is no live view.
+    struct choice watched; // Its symbol is null if there is no live view.
     struct live_view view;
     struct progress progress;
     double checkpoint_at, view_at; // When they are next due, by the clock.
@@ -26,7 +26,7 @@ struct run {
 
 /* stepping.c */
 
-bool on_progress(void *run, int64_t steps_done);
+bool on_progress(void *context, int64_t steps_done);
 exit_status advance(struct run *run, int64_t steps);
 // Runs until the last step, `until` or an interrupt, and leaves the series and the checkpoint up to date.
 exit_status run_to_end(struct run *run);

@@ -25,11 +25,11 @@ static void *write_snapshots(void *context) {
         output->snapshots += takes_snapshots(output) && !snapshots->status;
         output_drop(output);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void wait_for_writer(struct snapshots *snapshots) {
-    if (snapshots->is_writing) pthread_join(snapshots->writer, NULL);
+    if (snapshots->is_writing) pthread_join(snapshots->writer, nullptr);
     snapshots->is_writing = false;
 }
 
@@ -43,7 +43,7 @@ exit_status snapshots_take(struct snapshots *snapshots, const struct state *stat
         for (int j = 0; j < output->count; j++) TRY(result_detach(&output->results[j]));
     }
     // What is spread over ranks is not copied, so they all wait until it is written.
-    snapshots->is_writing = !cluster && !pthread_create(&snapshots->writer, NULL, write_snapshots, snapshots);
+    snapshots->is_writing = !cluster && !pthread_create(&snapshots->writer, nullptr, write_snapshots, snapshots);
     if (!snapshots->is_writing) write_snapshots(snapshots);
     return EXIT_OK;
 }

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#define USUAL_CHECKPOINT_SECONDS 600
-#define VIEW_SECONDS 0.08
-enum { RUN_TO_VIEW_RATIO = 10 }; // Drawing takes at most about this part of the time.
+constexpr double USUAL_CHECKPOINT_SECONDS = 600;
+constexpr double VIEW_SECONDS = 0.08;
+constexpr int RUN_TO_VIEW_RATIO = 10; // Drawing takes at most about this part of the time.
 
 bool on_progress(void *context, int64_t steps_done) {
     struct run *run = context;

@@ -15,7 +15,7 @@ size_t workspace_bytes(const struct plan *plan) {
 word *pack_control(const struct launch *launch) {
     const struct plan *plan = launch->plan;
     word *control = calloc(1, workspace_bytes(plan));
-    if (!control) return NULL;
+    if (!control) return nullptr;
     word *state = control + CONTROL_HEADER_WORDS;
     memcpy(state, launch->state, sizeof(word) * (size_t)plan->state_words);
     memcpy(state + 2 * (size_t)plan->state_words, launch->arguments, sizeof(word) * (size_t)plan->arguments.count);
@@ -35,7 +35,7 @@ gstep_status require_same_process(const gstep_device *device) {
 }
 
 gstep_status fail_allocation(gstep_device *device, size_t bytes) {
-    enum { MEBIBYTE = 1 << 20 };
+    constexpr int MEBIBYTE = 1 << 20;
     uint64_t free_bytes = 0, total_bytes = 0;
     device->backend->measure_memory(device, &free_bytes, &total_bytes);
     return FAIL(
@@ -88,7 +88,7 @@ gstep_status load_once(struct loading *loading, void (*load)(void)) {
 
 void *take_queue(struct queues *queues) {
     pthread_mutex_lock(&queues->mutex);
-    void *queue = queues->count ? queues->idle[--queues->count] : NULL;
+    void *queue = queues->count ? queues->idle[--queues->count] : nullptr;
     pthread_mutex_unlock(&queues->mutex);
     return queue;
 }

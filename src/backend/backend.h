@@ -28,7 +28,7 @@ struct code {
 struct binary {
     struct bytes code;
     int spill_bytes;  // -1 if the compiler does not say.
-    const char *path; // A file that starts with the code; NULL if there is none.
+    const char *path; // A file that starts with the code; null if there is none.
 };
 
 // One stretch of a run. The state is whole on the host before and after each call of `advance`.
@@ -73,7 +73,7 @@ struct gstep_device {
     struct target target;
     char compiler[1024]; // All that decides, with the source, what code is made.
     int architecture;    // Of a CUDA device: 90 for sm_90.
-    const char *macros;  // What portable kernels must know of it; may be NULL.
+    const char *macros;  // What portable kernels must know of it; may be null.
     int process;         // The one that opened it.
     void *context, *driver;
     bool is_wrapped;
@@ -81,14 +81,14 @@ struct gstep_device {
     struct pool pool;
 };
 
-// `queue` is the driver's own. Where it is NULL, the work is done when the call returns.
+// `queue` is the driver's own. Where it is null, the work is done when the call returns.
 struct backend {
     const char *name;
     bool is_numbered;
     bool has_addresses;                // Its memory handles are addresses, which can overlap.
     gstep_status (*count)(int *count); // Loads the driver. Fails with the reason if there is no device.
     gstep_status (*open)(int index, gstep_device *device); // The index is not used if the device wraps a context.
-    void (*close)(gstep_device *device);                   // NULL if there are no contexts to wrap.
+    void (*close)(gstep_device *device);                   // Null if there are no contexts to wrap.
     gstep_status (*measure_memory)(gstep_device *device, uint64_t *free_bytes, uint64_t *total_bytes);
 
     gstep_status (*allocate)(gstep_device *device, size_t bytes, void **memory, bool *is_zeroed);
@@ -98,12 +98,12 @@ struct backend {
     gstep_status (*write)(gstep_device *device, void *queue, struct buffer to, const void *from, size_t bytes);
     gstep_status (*read)(gstep_device *device, void *queue, void *to, struct buffer from, size_t bytes);
     gstep_status (*copy)(gstep_device *device, void *queue, struct buffer to, struct buffer from, size_t bytes);
-    gstep_status (*allocate_pinned)(gstep_device *device, size_t bytes, void **memory); // NULL if there is none.
+    gstep_status (*allocate_pinned)(gstep_device *device, size_t bytes, void **memory); // Null if there is none.
     void (*release_pinned)(gstep_device *device, void *memory);
-    // That the device still works, with no call to the driver. NULL unless kernels can reach pinned memory.
+    // That the device still works, with no call to the driver. Null unless kernels can reach pinned memory.
     gstep_status (*check_staging)(gstep_device *device);
 
-    // All NULL if work is always done when a call returns. `open_queue` adopts a wrapped one, or else makes one.
+    // All null if work is always done when a call returns. `open_queue` adopts a wrapped one, or else makes one.
     gstep_status (*open_queue)(gstep_device *device, bool is_wrapped, void **queue);
     void (*close_queue)(gstep_device *device, void *queue); // Of one that it made.
     gstep_status (*finish)(gstep_device *device, void *queue);
@@ -111,15 +111,15 @@ struct backend {
     gstep_status (*await_event)(gstep_device *device, void *queue, void *event);
     void (*release_event)(gstep_device *device, void *event);
 
-    // NULL if the driver compiles, and caches, as it loads the source.
+    // Null if the driver compiles, and caches, as it loads the source.
     gstep_status (*compile)(gstep_device *device, const struct code *code, struct arena *arena, struct binary *out);
-    // NULL for the reference device, which has no kernels.
+    // Null for the reference device, which has no kernels.
     gstep_status (*load)(gstep_device *device, const struct code *code, const struct binary *binary, void **kernel);
     void (*unload)(gstep_device *device, void *kernel);
     gstep_status (*advance)(gstep_device *device, const struct launch *launch, int passes); // At most that many.
     gstep_status (*run_direct)(gstep_device *device, void *queue, const struct launch *launch);
 
-    // Users' kernels. One that syncs has finished on return. The last two are NULL if there is no native language.
+    // Users' kernels. One that syncs has finished on return. The last two are null if there is no native language.
     gstep_status (*run_user)(gstep_device *device, void *queue, const struct user_launch *launch);
     // Fills in up to MOST_KERNEL_PARAMETERS, and counts all.
     gstep_status (*list_parameters)(gstep_device *device, const struct code *code, void *kernel, struct arena *arena,
@@ -138,7 +138,7 @@ gstep_status cuda_imagine(int architecture, gstep_device *device);
 
 size_t workspace_bytes(const struct plan *plan);
 // The start of a GPU's workspace for a launch's first call: the barrier's counters, the state twice, the arguments.
-word *pack_control(const struct launch *launch); // The caller frees it. NULL if memory ran out.
+word *pack_control(const struct launch *launch); // The caller frees it. Null if memory ran out.
 size_t state_offset_after(const struct launch *launch, int launches);
 void address_buffers(
     const struct launch *launch); // Puts their addresses, or for OpenCL their offsets, in the arguments.
@@ -170,5 +170,5 @@ struct queues {
     void *idle[512];
     int count;
 };
-void *take_queue(struct queues *queues);             // NULL if the caller must create one.
+void *take_queue(struct queues *queues);             // Null if the caller must create one.
 bool keep_queue(struct queues *queues, void *queue); // False if the caller must destroy it.

@@ -2,7 +2,9 @@
 #include "emit/emitter.h"
 
 // A mispredicted jump costs about as much as the work that data must let a branch save.
-enum { DEEPEST_NESTING = 8, LEAST_WORK = 12, LEAST_WORK_IF_ERRATIC = 40 };
+constexpr int DEEPEST_NESTING = 8;
+constexpr int LEAST_WORK = 12;
+constexpr int LEAST_WORK_IF_ERRATIC = 40;
 
 enum usually { UNKNOWN, USUALLY_FALSE, USUALLY_TRUE };
 
@@ -70,7 +72,7 @@ struct branch **find_branches(struct arena *arena, const struct walk *walk, cons
     struct finder f = {arena, walk, NEW(arena, struct facts, walk->order.count),
                        NEW(arena, struct branch *, walk->order.count)};
     struct branch *always = NEW(arena, struct branch, 2);
-    if (arena->failed) return NULL;
+    if (arena->failed) return nullptr;
     always[1] = (struct branch){.outer = always, .depth = 1};
     for (int i = 0; i < walk->order.count; i++) find_facts(&f, walk->order.at[i], &f.facts[i]);
     EACH(root, roots->in_last_step) f.branches[walk_place(walk, *root)] = &always[1];
@@ -92,7 +94,7 @@ struct branch **find_branches(struct arena *arena, const struct walk *walk, cons
     }
     for (int i = 0; i < walk->order.count; i++) {
         while (f.branches[i] != always && !pays(&f, f.branches[i])) f.branches[i] = f.branches[i]->outer;
-        if (f.branches[i] == always) f.branches[i] = NULL;
+        if (f.branches[i] == always) f.branches[i] = nullptr;
     }
     return f.branches;
 }

@@ -2,7 +2,9 @@
 #include "emit/emitter.h"
 
 // Above this, each pass is compiled on its own, since compilers slow down on one huge function.
-enum { MOST_INLINED_PASSES = 24, MOST_INLINED_LOADS = 96, TRUSTED = 7 };
+constexpr int MOST_INLINED_PASSES = 24;
+constexpr int MOST_INLINED_LOADS = 96;
+constexpr int TRUSTED = 7;
 
 const char *identity_text(struct emitter *e, const struct node *reduction) {
     return setting_text(e, node_identity(&e->plan->graph, (enum op)reduction->index, reduction->type));
@@ -38,7 +40,7 @@ static const char *pointer_to(struct cell_pass *c, const struct node *stored, co
     return name;
 }
 
-// `offset` is NULL for a store, which is always inside.
+// `offset` is null for a store, which is always inside.
 static const char *view_text(const struct cell_pass *c, const struct node *stored, const int *offset) {
     const struct plan *plan = c->e->plan;
     struct text view = new_text(c->e);
@@ -73,7 +75,7 @@ static void load_once(struct cell_pass *c, const struct node *read, struct map *
 }
 
 static void emit_loads(struct cell_pass *c) {
-    struct map pointers = {0};
+    struct map pointers = {};
     EACH(node, c->pass->body.order) {
         if (walk_stops_at(&c->pass->body, *node)) continue;
         EACH_ARG(arg, *node) {
@@ -100,7 +102,7 @@ static const char *keep_output(struct cell_pass *c, const struct output *output)
 static void emit_store(struct cell_pass *c, const struct output *output) {
     const char *values = keep_output(c, output), *pointer = pointer_to(c, output->node, FORMAT(c->e, "%s_to", values));
     text_line(&c->stores, "STORE(%s, %s, %s, %s)", scalar_type(c->e, output->node->type), pointer,
-              view_text(c, output->node, NULL), values);
+              view_text(c, output->node, nullptr), values);
 }
 
 static void emit_reduction(struct cell_pass *c, const struct output *output) {
@@ -145,11 +147,11 @@ static void emit_record(struct cell_pass *c, const struct output *output) {
 void emit_cell_pass(struct emitter *e, const struct pass *pass) {
     struct text empty = new_text(e);
     struct cell_pass c = {
-        e, pass, {e, &c.body, pass->route, INT32_MAX, "", {0}}, empty, empty, empty, empty, empty, empty, empty, 0};
+        e, pass, {e, &c.body, pass->route, INT32_MAX, "", {}}, empty, empty, empty, empty, empty, empty, empty, 0};
     emit_loads(&c);
     const char *prelude =
         e->on_cpu ? FORMAT(e, "enum { INLINES_ENDS = %d };\n", c.scope.names.count <= MOST_INLINED_LOADS) : "";
-    struct roots roots = {0};
+    struct roots roots = {};
     EACH(output, pass->outputs) PUSH(e->arena, roots.always, output->value);
     emit_nodes(&c.scope, &pass->body, &roots);
     EACH(output, pass->outputs) {

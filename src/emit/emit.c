@@ -45,7 +45,7 @@ static void emit_constants(const struct emitter *e, struct text *out) {
     const struct plan *plan = e->plan;
     int grid_axes = 0, periodic_axes = 0;
     for (int axis = 0; axis < AXES; axis++) {
-        grid_axes |= (plan->module->extents.at[axis] != NULL) << axis;
+        grid_axes |= (plan->module->extents.at[axis] != nullptr) << axis;
         periodic_axes |= plan->module->periodic[axis] << axis;
     }
     const struct {

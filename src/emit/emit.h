@@ -3,7 +3,7 @@
 #include "plan/plan.h"
 
 // With their buffers, these fit in the least that OpenCL allows a kernel's parameters.
-enum { MOST_DIRECT_ARGUMENTS = 60 };
+constexpr int MOST_DIRECT_ARGUMENTS = 60;
 
 // Adds the settings that the code needs to the plan's arguments, which may then be too many for it to be direct.
 // The text lives in the arena.

@@ -62,14 +62,14 @@ void emit_nodes(struct scope *scope, const struct walk *walk, const struct roots
 
 // The nodes that matter only in cells where a condition holds, or only where it fails.
 struct branch {
-    const struct node *condition; // NULL for the outermost, and for that of a pass's last step.
+    const struct node *condition; // Null for the outermost, and for that of a pass's last step.
     bool holds;
     struct branch *outer;
     int depth, work;
     struct branch *next_on_condition;
 };
 
-// For each node of the walk, the innermost branch that is worth skipping, or NULL. NULL if memory ran out.
+// For each node of the walk, the innermost branch that is worth skipping, or null. Null if memory ran out.
 struct branch **find_branches(struct arena *arena, const struct walk *walk, const struct roots *roots);
 const char *branch_test_text(struct scope *scope, const struct branch *branch);
 

@@ -47,13 +47,12 @@ static bool is_negative_zero(const struct node *node) {
     return value == 0 && signbit(value);
 }
 
-// $T is the result's type, $U the unsigned one and $S the mask of its width. NULL for vectors means lane by lane.
+// $T is the result's type, $U the unsigned one and $S the mask of its width. Null for vectors means lane by lane.
 struct spelling {
     const char *scalar, *vector;
 };
 
-#define BOTH(pattern)                                                                                                  \
-    { pattern, pattern }
+#define BOTH(pattern) {pattern, pattern}
 
 static const struct spelling any_type[OP_COUNT] = {
     [OP_VERSION] = BOTH("$a"),
@@ -162,9 +161,9 @@ static const char *coordinate_text(struct scope *scope, const struct node *node)
     return FORMAT(e, "HAS(edge, %d) ? %s : %s(%d)", axis, test, in_lanes ? "splat_b8" : "", node->usual);
 }
 
-// What quick.inc has for a GPU's cells, or NULL.
+// What quick.inc has for a GPU's cells, or null.
 static const char *branchless_text(struct emitter *e, const struct node *node, const char *const *operands) {
-    if (e->on_cpu || !is_cellwise(node)) return NULL;
+    if (e->on_cpu || !is_cellwise(node)) return nullptr;
     bool is_quick = has_quick_form(&e->plan->target, node);
     if (is_quick && node->op == OP_FOLD)
         return FORMAT(e, "fold_quickly(%s, %s, %d, %d, carefully, fits)", operands[0], operands[1], node->rules[LOW],
@@ -172,7 +171,7 @@ static const char *branchless_text(struct emitter *e, const struct node *node, c
     if (is_quick) return FORMAT(e, "divide_quickly(%s, %s, carefully, fits)", operands[0], operands[1]);
     if (is_slow_division(node))
         return FORMAT(e, "divide_%s(%s, %s)", scalar_type(e, node->type), operands[0], operands[1]);
-    return node->op == OP_SQRT && node->type == GSTEP_F32 ? FORMAT(e, "root_f32(%s)", operands[0]) : NULL;
+    return node->op == OP_SQRT && node->type == GSTEP_F32 ? FORMAT(e, "root_f32(%s)", operands[0]) : nullptr;
 }
 
 // The node's value in one cell, from the operands' values in that cell.
@@ -215,13 +214,13 @@ static const char *bounded_text(struct scope *scope, const struct node *node) {
     bool is_first = is_constant(node->args[0]);
     const struct node *bound = node->args[!is_first];
     double value = is_constant(bound) ? word_float(bound->type, bound->value) : NAN;
-    if (isnan(value) || is_negative_zero(bound)) return NULL;
+    if (isnan(value) || is_negative_zero(bound)) return nullptr;
     return FORMAT(scope->emitter, "at_%s_%s(%s, %s)%s", node->op == OP_MINIMUM ? "most" : "least",
                   lane_type(scope->emitter, node->type), lanes_text(scope, bound),
                   lanes_text(scope, node->args[is_first]), node->op == OP_MAXIMUM && value == 0 ? " + 0.0F" : "");
 }
 
-// What vector_functions.inc has for a node that would otherwise be slower, or NULL.
+// What vector_functions.inc has for a node that would otherwise be slower, or null.
 static const char *whole_vector_text(struct scope *scope, const struct node *node) {
     const struct node *const *args = node->args;
     if ((node->op == OP_MINIMUM || node->op == OP_MAXIMUM) && is_float(node->type)) return bounded_text(scope, node);
@@ -230,17 +229,17 @@ static const char *whole_vector_text(struct scope *scope, const struct node *nod
                       lanes_text(scope, args[0]), node_text(scope, args[1]), node->rules[LOW], node->rules[HIGH]);
     if (node->op == OP_ELEMENT && args[1]->type == GSTEP_I32 && gstep_type_size(node->type) > 1)
         return look_up_text(scope, node);
-    if (node->op != OP_DRAW) return NULL;
+    if (node->op != OP_DRAW) return nullptr;
     return FORMAT(scope->emitter, "DRAW_LANES(%s, %s, %s, %s, %s, %d)", lane_type(scope->emitter, node->type),
                   node_text(scope, args[0]), node_text(scope, args[1]), node_text(scope, args[2]),
                   lanes_text(scope, args[3]), node->index);
 }
 
-// The operations that must not carry from one cell of a packed value to the next; or NULL.
+// The operations that must not carry from one cell of a packed value to the next; or null.
 static const char *packed_text(struct scope *scope, const struct node *node) {
     static const char *const names[OP_COUNT] = {
         [OP_ADD] = "add", [OP_LESS] = "lt", [OP_LESS_EQUAL] = "le", [OP_EQUAL] = "eq"};
-    if (!scope->twins || !names[node->op]) return NULL;
+    if (!scope->twins || !names[node->op]) return nullptr;
     return FORMAT(scope->emitter, "%s_%s(%s, %s)", scope->twins > 1 ? "bytes" : "halves", names[node->op],
                   lanes_text(scope, node->args[0]), lanes_text(scope, node->args[1]));
 }
@@ -252,7 +251,7 @@ static const char *computation_text(struct scope *scope, const struct node *node
     if (!whole && is_vector(scope, node)) whole = whole_vector_text(scope, node);
     if (whole) return whole;
     bool is_lanewise = is_vector(scope, node) && !spell(node->op, node->type).vector;
-    struct operation operation = {node->op, node->type, is_vector(scope, node) && !is_lanewise, {0}};
+    struct operation operation = {node->op, node->type, is_vector(scope, node) && !is_lanewise, {}};
     EACH_ARG(arg, node) {
         if (node->op == OP_ELEMENT && arg == node->args) continue;
         const char *text = operation.in_lanes ? lanes_text(scope, *arg) : node_text(scope, *arg);
@@ -274,8 +273,8 @@ static void emit_branch(struct scope *scope, const struct branch *branch, struct
 
 void emit_nodes(struct scope *scope, const struct walk *walk, const struct roots *roots) {
     struct emitter *e = scope->emitter;
-    struct branch **branches = roots && e->on_cpu ? find_branches(e->arena, walk, roots) : NULL;
-    const struct branch *open = NULL;
+    struct branch **branches = roots && e->on_cpu ? find_branches(e->arena, walk, roots) : nullptr;
+    const struct branch *open = nullptr;
     struct text skippable = new_text(e);
     for (int i = 0; i < walk->order.count; i++) {
         const struct node *node = walk->order.at[i];

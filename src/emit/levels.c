@@ -1,11 +1,11 @@
 // What all blocked schedules share: a function for each level of the chain, and the test for interior cells.
 #include "emit/emitter.h"
 
-enum { MOST_LOOK_UPS = 16 }; // Each repeats the code of its index.
+constexpr int MOST_LOOK_UPS = 16; // Each repeats the code of its index.
 
 node_list row_look_ups(struct emitter *e, const struct pass *pass, const struct level *level) {
-    node_list found = {0};
-    struct map needs_cells = {0};
+    node_list found = {};
+    struct map needs_cells = {};
     if (pass->blocking->shape.schedule != SCHEDULE_WAVEFRONT) return found;
     EACH(item, level->body.order) {
         const struct node *node = *item;
@@ -25,7 +25,7 @@ static void emit_look_ups(struct emitter *e, const struct pass *pass, const stru
         struct scope scope = {e, &body, pass->route, INT32_MAX, " + k"};
         struct walk walk = {.arena = e->arena, .is_leaf = level->body.is_leaf, .context = level->body.context};
         walk_add(&walk, *node);
-        emit_nodes(&scope, &walk, NULL);
+        emit_nodes(&scope, &walk, nullptr);
         const char *type = scalar_type(e, (*node)->type), *name = FORMAT(e, "looked_up%d", (int)(node - look_ups.at));
         FILL(&e->out,
              "INLINE $T ${name}_${pass}_$level(PARAMETERS, int k, index_t z, index_t y) {\n"
@@ -41,7 +41,7 @@ static void emit_look_ups(struct emitter *e, const struct pass *pass, const stru
 static void emit_level(struct emitter *e, const struct pass *pass, const struct level *level) {
     const struct chain *chain = pass->blocking->chain;
     struct text parameters = new_text(e), body = new_text(e);
-    struct scope scope = {e, &body, pass->route, INT32_MAX, " + k", {0}, chain->twins};
+    struct scope scope = {e, &body, pass->route, INT32_MAX, " + k", {}, chain->twins};
     if (level->may_be_redone) text_put(&parameters, ", const bool carefully, bool *fits");
     for (int twin = 1; twin <= chain->twins; twin++) text_format(&parameters, ", lane_index twin%d_x", twin);
     emit_look_ups(e, pass, level, &scope, &parameters);
@@ -50,7 +50,7 @@ static void emit_level(struct emitter *e, const struct pass *pass, const struct 
         text_format(&parameters, ", %s %s", lane_type(e, read->node->type), name);
         map_set_pointer(e->arena, &scope.names, read->node, read_text(e, read->node, name));
     }
-    struct roots roots = {0};
+    struct roots roots = {};
     EACH(result, level->results) {
         node_list *list = chain_only_shows(chain, *result) ? &roots.in_last_step : &roots.always;
         PUSH(e->arena, *list, chain->values.at[*result].node);

@@ -26,7 +26,7 @@ void emit_pointwise(struct emitter *e, const struct pass *pass) {
             {"out", number_text(e, field->output)},
             {"from", field_array(e, pass, field->before)},
             {"to", field->after ? field_array(e, pass, field->after) : ""},
-            {NULL, NULL},
+            {nullptr, nullptr},
         };
         bool is_read = chain->values.at[field->input].is_read;
         if (is_read) text_fill(&arrays, "const $T *const from$in = $from;\n", holes);

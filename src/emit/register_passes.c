@@ -89,7 +89,7 @@ void emit_stream(struct emitter *e, const struct pass *pass) {
             {"each", each_cell(&r)},
             {"newest", own_cell(&r, field->input, "0", 0)},
             {"result", own_cell(&r, field->input, "STEPS", 0)},
-            {NULL, NULL},
+            {nullptr, nullptr},
         };
         text_fill(&declared, moves->declare, holes);
         text_fill(&fetch, FORMAT(e, "%s%s%s", fetch_row, moves->fetch, prefetch_row), holes);
@@ -126,7 +126,7 @@ void emit_pipeline(struct emitter *e, const struct pass *pass) {
             {"offset", number_text(e, offset)},
             {"from", field_array(e, pass, input->node)},
             {"to", field->after ? field_array(e, pass, field->after) : ""},
-            {NULL, NULL},
+            {nullptr, nullptr},
         };
         offset += pipeline_row_bytes(e->plan, r.blocking, field);
         text_fill(&arrays, "v$T *row$n = (v$T *)(scratch + $offset) + PAD;\n", holes);

@@ -1,6 +1,6 @@
 #include "emit/registers.h"
 
-enum { MOST_WORDS_REDONE = 16 };
+constexpr int MOST_WORDS_REDONE = 16;
 
 static const char *const own_index[AXES] = {"cz", "cy", "cx"};
 static const char *const patch_names[AXES] = {"PATCH_Z", "PATCH_Y", "PATCH_X"};
@@ -9,7 +9,7 @@ static bool is_held(const struct registers *r, int axis) {
     return r->stream_axis < 0 || (r->stream_axis == AXIS_Z && axis != AXIS_Z);
 }
 
-// `row` is "[step][age]" when streaming. `offset` may be NULL.
+// `row` is "[step][age]" when streaming. `offset` may be null.
 static const char *cell_at(const struct registers *r, int value, const char *row, const char *const cell[AXES],
                            const int *offset) {
     int parked_as = r->chain->values.at[value].parked_as;
@@ -27,7 +27,7 @@ static const char *row_at(const struct registers *r, const char *step, int age) 
     return FORMAT(r->e, "[%s][%d]", step, age);
 }
 const char *own_cell(const struct registers *r, int value, const char *step, int age) {
-    return cell_at(r, value, row_at(r, step, age), own_index, NULL);
+    return cell_at(r, value, row_at(r, step, age), own_index, nullptr);
 }
 
 static const char *each_cell_between(const struct registers *r, const int first[AXES], const int end[AXES]) {
@@ -38,7 +38,7 @@ static const char *each_cell_between(const struct registers *r, const int first[
 }
 
 const char *each_cell(const struct registers *r) {
-    return each_cell_between(r, (int[AXES]){0}, r->blocking->shape.patch);
+    return each_cell_between(r, (int[AXES]){}, r->blocking->shape.patch);
 }
 
 static const char *each_row(const struct registers *r) {
@@ -87,8 +87,8 @@ static void emit_exchange(const struct registers *r, const struct exchange *exch
 
     const struct hole holes[] = {
         {"each", each_cell_between(r, exchange->first, exchange->end)},
-        {"to", cell_at(r, exchange->value, row, own_index, NULL)},
-        {"from", cell_at(r, exchange->value, row, held, NULL)},
+        {"to", cell_at(r, exchange->value, row, own_index, nullptr)},
+        {"from", cell_at(r, exchange->value, row, held, nullptr)},
         {"distance", FORMAT(e, "HOLDER(%s, %s) * %d", own_index[axis], patch_names[axis], threads_apart)},
         {"place", FORMAT(e, "%s, %d, %s + %d, %s", scalar_type(e, value_type(r, exchange->value)), exchange->group,
                          exchange->is_early ? "EARLY_AREA" : "ROUND_AREA", exchange->area, number)},
@@ -96,7 +96,7 @@ static void emit_exchange(const struct registers *r, const struct exchange *exch
                : exchange->by_shuffle
                    ? FORMAT(e, "if (HAS(edge, %d) && %s) ", exchange->guard->index, need_text(r, exchange))
                    : FORMAT(e, "if (%s) ", need_text(r, exchange))},
-        {NULL, NULL},
+        {nullptr, nullptr},
     };
     if (exchange->guard) text_fill(receives, "$each$to = 0;\n", holes); // Or registers would keep the last ones.
     if (exchange->by_shuffle) {
@@ -234,8 +234,8 @@ static void emit_ageing(const struct registers *r, int value, int newest, int ol
                         struct text *out) {
     if (oldest > newest)
         text_line(out, "FOR(k, 0, STEPS) FOR(i, 0, %d) %s%s = %s;", oldest - newest, each,
-                  cell_at(r, value, FORMAT(r->e, "[k][%d - i]", oldest), own_index, NULL),
-                  cell_at(r, value, FORMAT(r->e, "[k][%d - i]", oldest - 1), own_index, NULL));
+                  cell_at(r, value, FORMAT(r->e, "[k][%d - i]", oldest), own_index, nullptr),
+                  cell_at(r, value, FORMAT(r->e, "[k][%d - i]", oldest - 1), own_index, nullptr));
 }
 
 const char *rows_text(const struct registers *r, const char *enter, const char *leave) {

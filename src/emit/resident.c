@@ -69,7 +69,7 @@ static void emit_reductions(const struct registers *r, const struct level *level
                                      {"identity", identity_text(e, sink->reduction)},
                                      {"number", number_text(e, reductions++)},
                                      {"cell", own_cell(r, sink->value, "", 0)},
-                                     {NULL, NULL}};
+                                     {nullptr, nullptr}};
         text_fill(out, gather, holes);
         text_fill(&collects, collect, holes);
     }
@@ -103,7 +103,7 @@ static const char *steps_text(const struct registers *r, bool is_repeated) {
         {"quiet", quiet_steps_text(e, route)},
         {"pass", number_text(e, r->pass->number)},
         {"argument", number_text(e, r->pass->argument)},
-        {NULL, NULL},
+        {nullptr, nullptr},
     };
     text_fill(&steps, "UNROLL_BY($unroll) for (int k = 0; k < depth; k++) {\n    $step\n    $counter++;\n    $stop\n}",
               holes);
@@ -171,7 +171,7 @@ void emit_resident(struct emitter *e) {
                                      {"n", number_text(e, slot->variable)},
                                      {"slot", number_text(e, slot - plan->slots.at)},
                                      {"words", number_text(e, slot->parked_at)},
-                                     {NULL, NULL}};
+                                     {nullptr, nullptr}};
         bool is_parked = slot->parked_at >= 0;
         text_fill(&held,
                   is_parked ? "#define HELD$n(cx) PARKED($T, $words, cx)\n" : "#define HELD$n(cx) held$n[cz][cy][cx]\n",

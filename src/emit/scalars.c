@@ -53,11 +53,11 @@ void emit_record_rows(struct emitter *e, const struct route *route, const char *
 void emit_latches(struct emitter *e, const struct route *route, const node_list *latches, int known_words,
                   const char *index, struct text *out) {
     if (!latches->count) return;
-    struct scope scope = {e, out, route, known_words, "", {0}};
+    struct scope scope = {e, out, route, known_words, "", {}};
     struct walk walk = {.arena = e->arena, .is_leaf = is_known, .context = &scope};
     EACH(latch, *latches) walk_add(&walk, *latch);
     text_line(out, "{");
-    emit_nodes(&scope, &walk, NULL);
+    emit_nodes(&scope, &walk, nullptr);
     EACH(latch, *latches)
         text_line(out, "s[%d%s].as_%s = %s;", map_number(&route->words, *latch, 0), index,
                   scalar_type(e, (*latch)->type), node_text(&scope, *latch));
@@ -65,7 +65,7 @@ void emit_latches(struct emitter *e, const struct route *route, const node_list 
 }
 
 void emit_scalar_work(struct emitter *e, const struct route *route, int known_words, struct text *out) {
-    struct scope scope = {e, out, route, known_words, "", {0}};
+    struct scope scope = {e, out, route, known_words, "", {}};
     struct walk walk = {.arena = e->arena, .is_leaf = is_known, .context = &scope};
     EACH(assignment, route->segment->assignments) {
         if (!is_cellwise(assignment->value)) walk_add(&walk, assignment->value);
@@ -75,7 +75,7 @@ void emit_scalar_work(struct emitter *e, const struct route *route, int known_wo
     }
     if (!walk.order.count) return;
     text_line(out, "{");
-    emit_nodes(&scope, &walk, NULL);
+    emit_nodes(&scope, &walk, nullptr);
     EACH(event, route->events) {
         if (event->slices) continue;
         text_format(out, "if (!%s", wait_text(e, route, event));

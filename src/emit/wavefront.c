@@ -169,7 +169,7 @@ static void emit_copies(const struct wavefront *w, const struct chain_field *fie
         {"join", join_text(w, field->output, "cells")},
         {"from", field_array(e, w->pass, field->before)},
         {"to", field->after ? field_array(e, w->pass, field->after) : ""},
-        {NULL, NULL},
+        {nullptr, nullptr},
     };
     if (input->is_read) text_fill(loads, load, holes);
     if (input->is_read && w->blocking->prefetches) text_fill(prefetches, prefetch_next, holes);

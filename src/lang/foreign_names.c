@@ -29,5 +29,5 @@ const char *advice_for_foreign_name(struct arena *arena, const char *name) {
     const char *padded = arena_format(arena, " %s ", name);
     for (int i = 0; i < COUNT_OF(foreign) && !arena->failed; i++)
         if (strstr(foreign[i].names, padded)) return foreign[i].advice;
-    return NULL;
+    return nullptr;
 }

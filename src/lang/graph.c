@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { KEY_BYTES = offsetof(struct node, variation) };
-_Static_assert(KEY_BYTES == MOST_ARGS * sizeof(void *) + sizeof(word) + 8 * sizeof(int), "the key has no padding");
+constexpr int KEY_BYTES = offsetof(struct node, variation);
+static_assert(KEY_BYTES == MOST_ARGS * sizeof(void *) + sizeof(word) + 8 * sizeof(int), "the key has no padding");
 
 static const struct node stand_in = {.op = OP_CONSTANT, .type = GSTEP_I64, .value = {.bits = 1}};
 
@@ -44,11 +44,11 @@ static bool make_room(struct graph *graph) {
 static const struct node *intern(struct graph *graph, const struct node *node) {
     int id = 0;
     for (const struct graph *holder = graph; holder; holder = holder->parent) {
-        const struct node *found = holder->count ? *probe(holder, node) : NULL;
+        const struct node *found = holder->count ? *probe(holder, node) : nullptr;
         if (found) return found;
         id += holder->count;
     }
-    struct node *copy = make_room(graph) ? NEW(graph->arena, struct node, 1) : NULL;
+    struct node *copy = make_room(graph) ? NEW(graph->arena, struct node, 1) : nullptr;
     if (!copy) return &stand_in;
     *copy = *node;
     copy->id = id;
@@ -99,16 +99,16 @@ static bool equals_integer(const struct node *node, int64_t value) {
 static const struct node *simplify(const struct node *node) {
     const struct node *a = node->args[0], *b = node->args[1];
     switch (node->op) {
-    case OP_SELECT: return is_constant(a) ? node->args[a->value.as_b8 ? 1 : 2] : NULL;
-    case OP_NOT: return a->op == OP_NOT ? a->args[0] : NULL;
+    case OP_SELECT: return is_constant(a) ? node->args[a->value.as_b8 ? 1 : 2] : nullptr;
+    case OP_NOT: return a->op == OP_NOT ? a->args[0] : nullptr;
     case OP_ADD:
-    case OP_OR: return equals_integer(a, 0) ? b : equals_integer(b, 0) ? a : NULL;
+    case OP_OR: return equals_integer(a, 0) ? b : equals_integer(b, 0) ? a : nullptr;
     case OP_AND:
-        if (node->type != GSTEP_BOOL) return NULL;
-        return equals_integer(a, 1) ? b : equals_integer(b, 1) ? a : NULL;
-    case OP_MULTIPLY: return equals_integer(a, 1) ? b : equals_integer(b, 1) ? a : NULL;
-    case OP_SUBTRACT: return equals_integer(b, 0) ? a : NULL;
-    default: return NULL;
+        if (node->type != GSTEP_BOOL) return nullptr;
+        return equals_integer(a, 1) ? b : equals_integer(b, 1) ? a : nullptr;
+    case OP_MULTIPLY: return equals_integer(a, 1) ? b : equals_integer(b, 1) ? a : nullptr;
+    case OP_SUBTRACT: return equals_integer(b, 0) ? a : nullptr;
+    default: return nullptr;
     }
 }
 
@@ -116,7 +116,7 @@ const struct node *graph_add(struct graph *graph, struct node node) {
     if (graph_failed(graph)) return &stand_in;
     derive(&node);
     if (op_is_pure(node.op) && node.variation == VARIES_NEVER) {
-        word arguments[MOST_ARGS] = {0};
+        word arguments[MOST_ARGS] = {};
         EACH_ARG(arg, &node) arguments[arg - node.args] = (*arg)->value;
         node = (struct node){.op = OP_CONSTANT, .type = node.type, .value = evaluate_operation(&node, arguments)};
     }
@@ -197,21 +197,15 @@ const struct node *node_substitute(struct graph *graph, const struct node *node,
     return node->op == OP_SHIFT ? node_shift(graph, changed.args[0], node->offset) : graph_add(graph, changed);
 }
 
-bool is_same_in_every_cell(const struct node *node, const void *context) {
-    (void)context;
-    return !is_cellwise(node);
-}
+bool is_same_in_every_cell(const struct node *node, const void *) { return !is_cellwise(node); }
 
-bool is_same_all_run(const struct node *node, const void *context) {
-    (void)context;
-    return is_setting(node);
-}
+bool is_same_all_run(const struct node *node, const void *) { return is_setting(node); }
 
 static const struct node *first_unlisted_arg(const struct walk *walk, const struct node *node) {
-    if (walk_stops_at(walk, node)) return NULL;
+    if (walk_stops_at(walk, node)) return nullptr;
     EACH_ARG(arg, node)
         if (!map_has(&walk->places, *arg)) return *arg;
-    return NULL;
+    return nullptr;
 }
 
 void walk_add(struct walk *walk, const struct node *root) {

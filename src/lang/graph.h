@@ -84,7 +84,7 @@ const char *op_function_name(enum op op); // Of OP_FLOOR and later: the same in 
 
 enum variation { VARIES_NEVER, VARIES_BY_RUN, VARIES_BY_STEP, VARIES_BY_CELL };
 
-enum { MOST_ARGS = 4 };
+constexpr int MOST_ARGS = 4;
 
 struct node {
     const struct node *args[MOST_ARGS];
@@ -159,7 +159,7 @@ const struct node *node_substitute(struct graph *graph, const struct node *node,
 // Lists the nodes under some roots, arguments first, without recursion. Adding a root lists only what is new.
 struct walk {
     struct arena *arena;
-    bool (*is_leaf)(const struct node *node, const void *context); // Listed, but not entered. May be NULL.
+    bool (*is_leaf)(const struct node *node, const void *context); // Listed, but not entered. May be null.
     const void *context;
     node_list order;
     struct map places; // In `order`.

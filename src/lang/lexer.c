@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TAB_WIDTH = 8 };
+constexpr int TAB_WIDTH = 8;
 
 const char *token_spelling(enum token_kind kind) {
     static const char *const spellings[TOKEN_KINDS] = {
@@ -79,14 +79,14 @@ static const struct name **probe(const struct names *names, const char *text, si
 }
 
 const struct name *names_find(const struct names *names, const char *text, size_t length) {
-    return names->count ? *probe(names, text, length) : NULL;
+    return names->count ? *probe(names, text, length) : nullptr;
 }
 
 static const struct name *intern(struct arena *arena, struct names *names, const char *text, size_t length) {
     if (2 * names->count >= names->capacity) {
         struct names grown = {.count = names->count, .capacity = names->capacity ? 2 * names->capacity : 64};
         grown.table = NEW(arena, const struct name *, grown.capacity);
-        if (!grown.table) return NULL;
+        if (!grown.table) return nullptr;
         for (const struct name **old = names->table; old && old < names->table + names->capacity; old++)
             if (*old) *probe(&grown, (*old)->text, strlen((*old)->text)) = *old;
         *names = grown;
@@ -117,7 +117,7 @@ static gstep_status read_float(struct lexer *lexer, const char *start, struct to
     for (const char *c = start; c < lexer->next; c++)
         if (*c != '_') text_append(&digits, c, 1);
     token->kind = TOKEN_FLOAT;
-    token->number.as_f64 = os_parse_double(text_string(&digits), NULL);
+    token->number.as_f64 = os_parse_double(text_string(&digits), nullptr);
     if (isinf(token->number.as_f64))
         return fail(lexer, start, "this number does not fit in f64\nWrite `inf` for infinity.");
     return GSTEP_OK;

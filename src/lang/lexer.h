@@ -77,7 +77,7 @@ struct names {
     int count, capacity;
 };
 
-const struct name *names_find(const struct names *names, const char *text, size_t length); // NULL if it never occurs.
+const struct name *names_find(const struct names *names, const char *text, size_t length); // Null if it never occurs.
 
 struct token {
     enum token_kind kind;

@@ -101,7 +101,7 @@ static void localise_segment(const struct localiser *localiser, struct arena *ar
         EACH_ARG(arg, node) uses[walk_place(&walk, *arg)] |= use;
     }
 
-    struct map local = {0};
+    struct map local = {};
     for (int i = 0; i < walk.order.count && !lowering_failed(localiser->lowering); i++) {
         const struct node *node = walk.order.at[i];
         if (!uses[i]) continue;
@@ -117,9 +117,9 @@ static void localise_segment(const struct localiser *localiser, struct arena *ar
 
 // Last to first, because what a segment passes on may itself need still earlier ones.
 void localise(struct lowering *l, const struct loop *block) {
-    struct map captured = {0};
+    struct map captured = {};
     for (int number = block->last_segment; number > block->first_segment && !lowering_failed(l); number--) {
-        struct arena arena = {0};
+        struct arena arena = {};
         localise_segment(&(struct localiser){l, l->module->segments.at[number - 1], &captured}, &arena);
         l->scratch->failed |= arena.failed;
         arena_free(&arena);

@@ -41,16 +41,17 @@ void add_check(struct lowering *l, int at, const struct node *condition, const c
 
 int add_variable(struct lowering *l, struct variable variable) {
     if (l->module->variables.count >= MOST_VARIABLES)
-        lowering_fail(l, NULL, "a program is limited to %d fields, tables and scalars\nPut many alike along an axis.",
+        lowering_fail(l, nullptr,
+                      "a program is limited to %d fields, tables and scalars\nPut many alike along an axis.",
                       MOST_VARIABLES);
-    if (lowering_failed(l) || !PUSH(l->scratch, l->current, NULL)) return 0;
+    if (lowering_failed(l) || !PUSH(l->scratch, l->current, nullptr)) return 0;
     return PUSH(&l->module->arena, l->module->variables, variable) ? l->module->variables.count - 1 : 0;
 }
 
 const struct binding *find_binding(const struct lowering *l, const struct name *name) {
     for (const struct binding *binding = l->bindings[name->id]; binding; binding = binding->hidden)
         if (binding->order ? binding->order <= l->visible : binding->frame == l->frame) return binding;
-    return NULL;
+    return nullptr;
 }
 
 // Whether one change of a letter, or of case, makes one name of the other.
@@ -98,7 +99,7 @@ void bind(struct lowering *l, const struct syntax *where, struct binding binding
 }
 
 void bind_values(struct lowering *l, const struct syntax *names, struct value value, bool may_hide) {
-    value.factors[0] = NULL;
+    value.factors[0] = nullptr;
     if (names->kind == SYNTAX_NAME) {
         bind(l, names, (struct binding){.name = names->token.name, .value = value}, may_hide);
     } else if (value.node || value.count != names->items.count) {
@@ -147,10 +148,10 @@ gstep_status lower_module(const struct syntax_tree *tree, gstep_type real, bool 
     module->source = &tree->source;
     module->real = real;
 
-    struct arena scratch = {0};
+    struct arena scratch = {};
     struct lowering l = {.module = module, .graph = &module->graph, .scratch = &scratch, .strict = strict};
     enter_tree(&l, tree);
-    for (int axis = 0; axis < AXES; axis++) PUSH(&module->arena, module->extents, NULL);
+    for (int axis = 0; axis < AXES; axis++) PUSH(&module->arena, module->extents, nullptr);
     l.draw_counter =
         add_variable(&l, (struct variable){.name = "draws", .kind = GSTEP_SCALAR, .type = GSTEP_I64, .symbol = -1});
     if (!lowering_failed(&l)) fill(&l, context);
@@ -158,7 +159,7 @@ gstep_status lower_module(const struct syntax_tree *tree, gstep_type real, bool 
     arena_free(&scratch);
     if (status) {
         module_free(module);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

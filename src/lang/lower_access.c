@@ -123,7 +123,7 @@ struct value lower_shift(struct lowering *l, const struct syntax *subscript, str
                              "The right side is evaluated at each cell written: for NumPy's %s.",
                              l->module->rank == 1 ? "`u[1:] = u[:-1]`, write `u[1:] = u[-1]`"
                                                   : "`u[0, :] = u[1, :]`, write `u[0, :] = u[1, 0]`");
-    int offset[AXES] = {0};
+    int offset[AXES] = {};
     if (!has_entries(l, subscript, l->module->rank, "a shift")) return array;
     for (int position = 0; position < l->module->rank; position++) {
         const struct syntax *entry = subscript->items.at[position];
@@ -168,7 +168,7 @@ struct value lower_position(struct lowering *l, const struct syntax *call, struc
                              "computed array by position, assign it to a field first.");
     struct variable variable = *variable_of(l->module, array.node); // A copy, as an index may add variables.
     if (!has_entries(l, call, variable.rank, "a position")) return array;
-    const struct node *indices[AXES] = {0}, *element = NULL;
+    const struct node *indices[AXES] = {}, *element = nullptr;
     for (int position = 0; position < variable.rank; position++) {
         int axis = axis_at(variable.rank, position);
         const struct node *size = node_size(l->graph, variable.extents[axis]);
@@ -242,16 +242,15 @@ static void check_read(struct lowering *l, const struct syntax *where, const str
     }
 }
 
-static bool ends_read(const struct node *node, const void *context) {
-    (void)context;
+static bool ends_read(const struct node *node, const void *) {
     return !is_cellwise(node) || is_field_value(node) || node->op == OP_REDUCE;
 }
 
 void check_reads(struct lowering *l, const struct syntax *where, const struct node *value,
                  const struct region *region) {
-    enum { NODES_PER_EXPANSION = 8 };
+    constexpr int NODES_PER_EXPANSION = 8;
     if (lowering_failed(l)) return;
-    struct arena arena = {0};
+    struct arena arena = {};
     struct walk walk = {.arena = &arena, .is_leaf = ends_read};
     walk_add(&walk, value);
     struct reach *reaches = NEW(&arena, struct reach, walk.order.count);
@@ -261,7 +260,7 @@ void check_reads(struct lowering *l, const struct syntax *where, const struct no
         if (node == value) reaches[i].reached = true;
         if (!reaches[i].reached || !is_cellwise(node)) continue;
         check_read(l, where, node, &reaches[i], region);
-        if (ends_read(node, NULL)) continue;
+        if (ends_read(node, nullptr)) continue;
         EACH_ARG(arg, node) {
             if (is_neighbourly(node, arg)) reach_include(&reaches[walk_place(&walk, *arg)], &reaches[i], node->offset);
         }

@@ -17,8 +17,7 @@ static struct value argument(struct lowering *l, const struct syntax *call, int 
     return lower_number(l, call->items.at[position]);
 }
 
-static struct value lower_cast(struct lowering *l, const struct syntax *call, enum op op) {
-    (void)op;
+static struct value lower_cast(struct lowering *l, const struct syntax *call, enum op) {
     gstep_type type;
     find_type(call->token.name, &type);
     return typed_value(node_cast(l->graph, type == GSTEP_REAL ? l->module->real : type, argument(l, call, 0).node));
@@ -53,8 +52,7 @@ static struct value lower_isfinite(struct lowering *l, const struct syntax *call
                           .plain = a.plain};
 }
 
-static struct value lower_where(struct lowering *l, const struct syntax *call, enum op op) {
-    (void)op;
+static struct value lower_where(struct lowering *l, const struct syntax *call, enum op) {
     const struct node *condition = lower_condition(l, call->items.at[0]);
     struct value chosen = argument(l, call, 1);
     return apply_select(l, call, condition, chosen, argument(l, call, 2));
@@ -66,14 +64,12 @@ static struct value lower_extreme(struct lowering *l, const struct syntax *call,
     return call->items.count == 2 ? result : apply_extreme(l, call, OP_MINIMUM, result, argument(l, call, 2));
 }
 
-static struct value lower_xor(struct lowering *l, const struct syntax *call, enum op op) {
-    (void)op;
+static struct value lower_xor(struct lowering *l, const struct syntax *call, enum op) {
     struct value first = argument(l, call, 0);
     return apply_binary(l, call, TOKEN_CARET, first, argument(l, call, 1));
 }
 
-static struct value lower_range(struct lowering *l, const struct syntax *call, enum op op) {
-    (void)op;
+static struct value lower_range(struct lowering *l, const struct syntax *call, enum op) {
     int64_t bounds[3] = {0, 0, 1};
     for (int i = 0; i < call->items.count; i++)
         bounds[call->items.count == 1 ? 1 : i] =
@@ -81,7 +77,7 @@ static struct value lower_range(struct lowering *l, const struct syntax *call, e
     if (!bounds[2]) return lowering_fail(l, call, "a range's step cannot be 0\nLeave it out to count by 1.");
     double length = ceil(((double)bounds[1] - (double)bounds[0]) / (double)bounds[2]);
     int count = (int)fmin(fmax(length, 0), MOST_EXPANSIONS + 1);
-    struct value *items = lowering_spend(l, call, count) ? NEW(l->scratch, struct value, count) : NULL;
+    struct value *items = lowering_spend(l, call, count) ? NEW(l->scratch, struct value, count) : nullptr;
     for (int i = 0; items && i < count; i++)
         items[i] = plain_value(integer_node(l, (int64_t)((uint64_t)bounds[0] + (uint64_t)i * (uint64_t)bounds[2])));
     return (struct value){.items = items, .count = items ? count : 0};
@@ -188,7 +184,7 @@ static struct value lower_reduction(struct lowering *l, const struct syntax *cal
 
 // The cell's place in the whole grid; outside it, that of the nearest cell.
 static const struct node *cell_number(struct lowering *l) {
-    const struct node *number = NULL;
+    const struct node *number = nullptr;
     for (int position = 0; position < l->module->rank; position++) {
         int axis = grid_axis(l, position);
         const struct node *size = node_size(l->graph, axis), *index = index_node(l, axis);
@@ -265,7 +261,7 @@ static bool find_builtin(const char *name, struct builtin *found) {
     return find_type(&(struct name){.text = name}, &type);
 }
 
-bool is_builtin(const char *name) { return find_builtin(name, &(struct builtin){0}); }
+bool is_builtin(const char *name) { return find_builtin(name, &(struct builtin){}); }
 
 struct value lower_builtin(struct lowering *l, const struct syntax *call) {
     struct builtin builtin;
@@ -276,6 +272,6 @@ struct value lower_builtin(struct lowering *l, const struct syntax *call) {
                              builtin.name, builtin.fewest < builtin.most ? "1 to " : "", builtin.most,
                              builtin.most == 1 ? "" : "s", call->items.count);
     struct value result = builtin.lower(l, call, builtin.op);
-    result.factors[0] = NULL;
+    result.factors[0] = nullptr;
     return result;
 }

@@ -42,7 +42,7 @@ static struct variable on_grid(const struct composer *c, const char *name, gstep
 
 static void bind_name(struct lowering *l, const char *text, struct binding binding) {
     binding.name = names_find(&l->tree->names, text, strlen(text));
-    if (binding.name && !lowering_failed(l)) bind(l, NULL, binding, true);
+    if (binding.name && !lowering_failed(l)) bind(l, nullptr, binding, true);
 }
 
 // Binds the names that are numbers. A call's own argument comes before the link's default.
@@ -66,7 +66,7 @@ static struct variable with_rules(const struct composer *c, const struct short_f
     bind_numbers(c, link, first_parameter);
     for (int position = 0; position < array.rank && !lowering_failed(l); position++)
         lower_rule(l, link->boundary.root->items.at[0], &array, axis_at(array.rank, position));
-    if (l->bindings) unbind_after(l, NULL);
+    if (l->bindings) unbind_after(l, nullptr);
     return array;
 }
 
@@ -79,7 +79,7 @@ static bool has_rules_of(const struct variable *a, const struct variable *b) {
     return same;
 }
 
-// A variable with the link's rules, whose current value is `value`; or if that is NULL, the operand's array.
+// A variable with the link's rules, whose current value is `value`; or if that is null, the operand's array.
 static int hold_field(const struct composer *c, struct variable wanted, int operand, const struct node *value) {
     struct lowering *l = c->l;
     if (!value) {
@@ -112,7 +112,7 @@ static int hold_table(const struct composer *c, const struct short_form *link, i
                              .rank = operand_at(c, operand)->rank,
                              .extents = {-1, -1, -1}};
     if (table.rank < 1 || table.rank > AXES)
-        lowering_fail(c->l, NULL, "the table `%s` has %d axes\nGive one with 1 to 3.", name, table.rank);
+        lowering_fail(c->l, nullptr, "the table `%s` has %d axes\nGive one with 1 to 3.", name, table.rank);
     for (int position = 0; position < table.rank && !lowering_failed(c->l); position++) {
         table.extents[axis_at(table.rank, position)] = module->extents.count;
         PUSH(&module->arena, module->extents, name);
@@ -120,20 +120,20 @@ static int hold_table(const struct composer *c, const struct short_form *link, i
     return add_variable(c->l, with_rules(c, link, first_parameter, table));
 }
 
-// The variable for one of the link's names; 0 if it is no array. `input` is NULL for the call's own.
+// The variable for one of the link's names; 0 if it is no array. `input` is null for the call's own.
 static int hold_array(const struct composer *c, const struct short_form *link, int first_parameter,
                       const struct free_name *name, const struct node *input) {
     bool is_input = name == link->names.at;
     int operand = is_input ? OPERAND_INPUT : find_operand(c, name->text);
     if (operand < 0 && name->parameter < 0) {
         enter_tree(c->l, &link->line);
-        lowering_fail(c->l, NULL, "`%s` has no value\nGive it an array or a number.", name->text);
+        lowering_fail(c->l, nullptr, "`%s` has no value\nGive it an array or a number.", name->text);
     }
     if (operand < 0 || operand_at(c, operand)->rank < 0) return 0;
     operand = operand_at(c, operand)->same_as;
     if (!is_input && !name->is_read && operand != operand_at(c, OPERAND_OUTPUT)->same_as)
         return hold_table(c, link, first_parameter, name->text, operand);
-    const struct node *value = is_input ? input : NULL;
+    const struct node *value = is_input ? input : nullptr;
     struct variable field = on_grid(c, name->text, value ? value->type : operand_at(c, operand)->type, -1);
     return hold_field(c, with_rules(c, link, first_parameter, field), operand, value);
 }
@@ -169,16 +169,16 @@ static struct value lower_link(const struct composer *c, const struct short_form
             bind_name(l, link->names.at[i].text, (struct binding){.kind = BINDING_VARIABLE, .variable = variables[i]});
     l->current.at[l->draw_counter] = integer_node(l, 0); // As if the link were applied on its own.
     struct value result = lower_line(l, link->line.root->items.at[0], variables[0]);
-    for (int i = 0; i < link->names.count; i++) l->current.at[variables[i]] = NULL;
+    for (int i = 0; i < link->names.count; i++) l->current.at[variables[i]] = nullptr;
     l->wrapping_draws = 0;
-    unbind_after(l, NULL);
+    unbind_after(l, nullptr);
     return result;
 }
 
 static struct value lower_composition(struct composer *c, const struct composition *composition, int first_parameter,
                                       const struct node *input) {
     struct lowering *l = c->l;
-    if (!lowering_spend(l, NULL, 16)) return plain_value(integer_node(l, 0));
+    if (!lowering_spend(l, nullptr, 16)) return plain_value(integer_node(l, 0));
     if (composition->joint == JOINT_LINK) return lower_link(c, composition->link, first_parameter, input);
     const struct node *known = map_pointer(&c->last_results, composition);
     if (known && !composition->parameter_count && map_pointer(&c->last_inputs, composition) == input)
@@ -190,7 +190,7 @@ static struct value lower_composition(struct composer *c, const struct compositi
     struct value result = lower_composition(c, composition->parts[1], first_parameter,
                                             composition->joint == JOINT_THEN ? first.node : input);
     if (composition->joint != JOINT_THEN)
-        result = apply_binary(l, NULL, composition->joint == JOINT_ADD ? TOKEN_PLUS : TOKEN_STAR, first,
+        result = apply_binary(l, nullptr, composition->joint == JOINT_ADD ? TOKEN_PLUS : TOKEN_STAR, first,
                               typed_value(result.node));
     map_set_pointer(l->scratch, &c->last_inputs, composition, input);
     map_set_pointer(l->scratch, &c->last_results, composition, result.node);
@@ -201,7 +201,7 @@ static void assign_output(const struct composer *c, struct value result) {
     struct lowering *l = c->l;
     const struct operand *output = operand_at(c, OPERAND_OUTPUT);
     const struct node *value =
-        output->type == GSTEP_REAL ? result.node : convert_for_target(l, NULL, result, output->type);
+        output->type == GSTEP_REAL ? result.node : convert_for_target(l, nullptr, result, output->type);
     struct variable variable = on_grid(c, "the output", value->type, output->same_as);
     bool is_number = output->type == GSTEP_REAL && !is_cellwise(value);
     if (is_number)
@@ -215,11 +215,11 @@ static void lower_step(struct lowering *l, const void *context) {
     const struct composition_request *request = context;
     struct module *module = l->module;
     struct composer c = {
-        l,   request, NEW(l->scratch, int, request->operand_count), NEW(l->scratch, bool, request->operand_count),
-        {0}, {0}};
+        l,  request, NEW(l->scratch, int, request->operand_count), NEW(l->scratch, bool, request->operand_count),
+        {}, {}};
     module->rank = request->composition->looks_around ? request->operands[OPERAND_INPUT].rank : 1;
     if (module->rank < 1 || module->rank > AXES) {
-        lowering_fail(l, NULL, "shifts and regions need an array of 1 to 3 axes, and this one has %d\nReshape it.",
+        lowering_fail(l, nullptr, "shifts and regions need an array of 1 to 3 axes, and this one has %d\nReshape it.",
                       module->rank);
         return;
     }
@@ -232,7 +232,7 @@ static void lower_step(struct lowering *l, const void *context) {
         PUSH(&module->arena, module->symbols, (gstep_symbol){.name = "", .kind = GSTEP_FIELD});
     if (lowering_failed(l) || !(module->step = open_top_block(l, false))) return;
 
-    assign_output(&c, lower_composition(&c, request->composition, 0, NULL));
+    assign_output(&c, lower_composition(&c, request->composition, 0, nullptr));
     l->segment->writes.count = 0; // Their places are in several texts.
     close_top_block(l);
     for (int operand = FIRST_NAMED_OPERAND; operand < request->operand_count && !lowering_failed(l); operand++)

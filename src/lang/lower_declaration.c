@@ -56,7 +56,7 @@ static void find_grid(struct lowering *l) {
         }
     }
     if (!module->rank)
-        lowering_fail(l, NULL, "the program declares no field\nStart with a line such as `field u: f32[y, x]`.");
+        lowering_fail(l, nullptr, "the program declares no field\nStart with a line such as `field u: f32[y, x]`.");
 }
 
 // Finds or adds the axis. Its first mention declares its size and, on the grid, its index.
@@ -85,12 +85,12 @@ static struct side lower_side(struct lowering *l, const struct syntax *rule, gst
     static const char *const names[] = {
         [RULE_PERIODIC] = "periodic", [RULE_SYMMETRIC] = "symmetric", [RULE_REFLECT] = "reflect", [RULE_EDGE] = "edge"};
     for (enum rule known = RULE_PERIODIC; known <= RULE_EDGE; known++)
-        if (is_named(rule, names[known])) return (struct side){known, NULL};
+        if (is_named(rule, names[known])) return (struct side){known, nullptr};
     if (rule->kind != SYNTAX_CALL || !is_named(rule->parts[0], "constant") || rule->items.count != 1) {
         lowering_fail(
             l, rule,
             "this is not a boundary rule\nThe rules are `periodic`, `symmetric`, `reflect`, `edge` and `constant(v)`.");
-        return (struct side){0};
+        return (struct side){};
     }
     const struct node *value = convert_for_target(l, rule->items.at[0], lower_expression(l, rule->items.at[0]), type);
     if (!is_setting(value))
@@ -203,7 +203,7 @@ static void declare_assertion(struct lowering *l, const struct syntax *assertion
 }
 
 static void declare_def(struct lowering *l, const struct syntax *def) {
-    struct map seen = {0};
+    struct map seen = {};
     EACH(argument, def->items) {
         if (map_has(&seen, (*argument)->token.name))
             lowering_fail(l, *argument, "this argument is named twice\nGive each its own name.");
@@ -221,8 +221,7 @@ static void declare_block(struct lowering *l, const struct syntax *block) {
         *place = lower_top_block(l, block->parts[0], is_init);
 }
 
-static void lower_declarations(struct lowering *l, const void *context) {
-    (void)context;
+static void lower_declarations(struct lowering *l, const void *) {
     find_grid(l);
     EACH(item, l->tree->root->items) {
         const struct syntax *declaration = *item;
@@ -249,5 +248,5 @@ static void lower_declarations(struct lowering *l, const void *context) {
 }
 
 gstep_status module_lower(const struct syntax_tree *tree, gstep_type real, bool strict, struct module **out) {
-    return lower_module(tree, real, strict, lower_declarations, NULL, out);
+    return lower_module(tree, real, strict, lower_declarations, nullptr, out);
 }

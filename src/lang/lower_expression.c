@@ -26,7 +26,7 @@ struct value lower_list(struct lowering *l, const struct syntax *syntax) {
     if (!list.node) return list;
     lowering_fail(l, syntax,
                   "`for` needs a list\nWrite `range(n)` or `[a, b]`; for a count that is a parameter, use `repeat`.");
-    return (struct value){0};
+    return (struct value){};
 }
 
 const struct node *lower_condition(struct lowering *l, const struct syntax *syntax) {
@@ -102,7 +102,7 @@ static struct value lower_name(struct lowering *l, const struct syntax *name) {
     if (!l->segment) return fail_outside_block(l, name);
     if (!binding->items) return read_variable(l, binding->variable);
     struct value *items =
-        lowering_spend(l, name, binding->items) ? NEW(l->scratch, struct value, binding->items) : NULL;
+        lowering_spend(l, name, binding->items) ? NEW(l->scratch, struct value, binding->items) : nullptr;
     for (int i = 0; items && i < binding->items; i++) items[i] = read_variable(l, binding->variable + i);
     return (struct value){.items = items, .count = items ? binding->items : 0};
 }
@@ -117,7 +117,7 @@ static struct value lower_literal(struct lowering *l, const struct syntax *liter
 }
 
 static void append(struct lowering *l, value_list *list, struct value item) {
-    item.factors[0] = NULL;
+    item.factors[0] = nullptr;
     PUSH(l->scratch, *list, item);
 }
 
@@ -148,7 +148,7 @@ static void expand_clauses(struct lowering *l, const struct syntax *comprehensio
 }
 
 static struct value lower_list_display(struct lowering *l, const struct syntax *syntax) {
-    value_list list = {0};
+    value_list list = {};
     if (syntax->kind == SYNTAX_COMPREHENSION)
         expand_clauses(l, syntax, 0, &list);
     else
@@ -187,7 +187,7 @@ static struct value lower_conditional(struct lowering *l, const struct syntax *c
     const struct node *condition = lower_condition(l, conditional->parts[1]);
     if (is_constant(condition)) {
         struct value chosen = lower_expression(l, conditional->parts[condition->value.as_b8 ? 0 : 2]);
-        chosen.factors[0] = NULL;
+        chosen.factors[0] = nullptr;
         return chosen;
     }
     struct value first = lower_expression(l, conditional->parts[0]);
@@ -207,7 +207,7 @@ static struct value call_def(struct lowering *l, const struct syntax *call, cons
     l->visible = binding->order - 1;
     for (int i = 0; i < arguments.count; i++) bind_values(l, def->items.at[i], arguments.items[i], true);
     struct value result = lower_def_body(l, def);
-    result.factors[0] = NULL;
+    result.factors[0] = nullptr;
     unbind_after(l, mark);
     l->frame = outer_frame;
     l->visible = outer_visible;
@@ -226,7 +226,8 @@ static struct value lower_call(struct lowering *l, const struct syntax *call) {
 
 static struct value lower_subscript(struct lowering *l, const struct syntax *subscript) {
     const struct syntax *base = subscript->parts[0];
-    const struct binding *fields = base->kind == SYNTAX_NAME && l->segment ? find_binding(l, base->token.name) : NULL;
+    const struct binding *fields =
+        base->kind == SYNTAX_NAME && l->segment ? find_binding(l, base->token.name) : nullptr;
     if (fields && fields->items) { // Reading the whole list for one item would make loops over it quadratic.
         int item = lower_item_number(l, subscript, fields->items);
         return item < 0 ? plain_value(integer_node(l, 1)) : read_variable(l, fields->variable + item);

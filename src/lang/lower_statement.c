@@ -20,18 +20,18 @@ static void close_segment(struct lowering *l) {
     for (int variable = 0; variable < l->current.count; variable++) {
         struct assignment last = {variable, l->current.at[variable], l->at};
         if (last.value) PUSH(&l->module->arena, l->segment->assignments, last);
-        l->current.at[variable] = NULL;
+        l->current.at[variable] = nullptr;
     }
 }
 
 static struct loop *open_loop(struct lowering *l, const struct node *count) {
     struct loop *loop = NEW(&l->module->arena, struct loop, 1);
-    if (!loop) return NULL;
+    if (!loop) return nullptr;
     *loop = (struct loop){.count = count, .outer = l->loop, .first_segment = l->module->segments.count + 1};
     if (l->loop) PUSH(&l->module->arena, l->loop->body, (struct statement){.loop = loop});
     l->loop = loop;
     open_segment(l);
-    return lowering_failed(l) ? NULL : loop;
+    return lowering_failed(l) ? nullptr : loop;
 }
 
 static void close_loop(struct lowering *l, struct loop *outer) {
@@ -59,7 +59,7 @@ static void lower_repeat(struct lowering *l, const struct syntax *repeat) {
 /* Assignments */
 
 struct target {
-    const struct syntax *syntax, *region; // `region` may be NULL.
+    const struct syntax *syntax, *region; // `region` may be null.
     int variable, items;
 };
 
@@ -155,7 +155,7 @@ static bool matches_count(struct lowering *l, const struct syntax *assignment, i
 
 static void gather_writes(struct lowering *l, const struct syntax *assignment, const struct syntax *targets,
                           struct value value, write_list *writes) {
-    struct target target = {0};
+    struct target target = {};
     if (targets->kind == SYNTAX_LIST) {
         if (!matches_count(l, assignment, targets->items.count, value)) return;
         for (int i = 0; i < value.count; i++)
@@ -171,9 +171,9 @@ static void gather_writes(struct lowering *l, const struct syntax *assignment, c
 }
 
 void lower_assignment(struct lowering *l, const struct syntax *assignment) {
-    write_list writes = {0};
+    write_list writes = {};
     gather_writes(l, assignment, assignment->parts[0], lower_expression(l, assignment->parts[1]), &writes);
-    bool written[MOST_VARIABLES] = {0};
+    bool written[MOST_VARIABLES] = {};
     EACH(write, writes) {
         if (written[write->variable])
             lowering_fail(l, write->target, "`%s` is written twice in one statement\nUse two statements.",
@@ -235,7 +235,8 @@ static void lower_record(struct lowering *l, const struct syntax *syntax) {
         lowering_fail(l, syntax, "a program is limited to %d records\nRecord a region in place of many cells.",
                       MOST_RECORDS);
 
-    struct slice *slices = is_region(operand) || is_cellwise(value) ? NEW(&l->module->arena, struct slice, AXES) : NULL;
+    struct slice *slices =
+        is_region(operand) || is_cellwise(value) ? NEW(&l->module->arena, struct slice, AXES) : nullptr;
     for (int axis = 0; axis < AXES && slices; axis++) slices[axis] = region.slices[axis];
     struct record record = {.type = value->type, .every = lower_every(l, syntax->parts[1]), .slices = slices};
     record.symbol = add_symbol(l, syntax->parts[2], (gstep_symbol){.kind = GSTEP_RECORD});
@@ -287,7 +288,7 @@ static void lower_block(struct lowering *l, const struct syntax *block, enum pla
 }
 
 struct loop *open_top_block(struct lowering *l, bool is_init) {
-    struct loop *loop = open_loop(l, is_init ? integer_node(l, 1) : NULL);
+    struct loop *loop = open_loop(l, is_init ? integer_node(l, 1) : nullptr);
     l->in_init = is_init;
     l->current.at[l->draw_counter] = integer_node(l, 0);
     return loop;
@@ -295,15 +296,15 @@ struct loop *open_top_block(struct lowering *l, bool is_init) {
 
 void close_top_block(struct lowering *l) {
     const struct loop *loop = l->loop;
-    l->current.at[l->draw_counter] = NULL; // Each step counts from 0 again, so the total need not be kept.
-    close_loop(l, NULL);
-    l->segment = NULL;
+    l->current.at[l->draw_counter] = nullptr; // Each step counts from 0 again, so the total need not be kept.
+    close_loop(l, nullptr);
+    l->segment = nullptr;
     if (!lowering_failed(l)) localise(l, loop);
 }
 
 struct loop *lower_top_block(struct lowering *l, const struct syntax *block, bool is_init) {
     struct loop *loop = open_top_block(l, is_init);
-    if (!loop) return NULL;
+    if (!loop) return nullptr;
     lower_block(l, block, is_init ? IN_INIT : IN_STEP);
     close_top_block(l);
     return loop;

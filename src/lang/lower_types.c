@@ -42,7 +42,7 @@ const struct node *convert_for_target(struct lowering *l, const struct syntax *w
 
 static gstep_type wider(gstep_type a, gstep_type b) {
     if ((a == GSTEP_I32 && b == GSTEP_U32) || (a == GSTEP_U32 && b == GSTEP_I32)) return GSTEP_I64;
-    return a > b ? a : b;
+    return a > b ? a : b; // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange): it is one of the two.
 }
 
 void unify(struct lowering *l, const struct syntax *where, struct value *a, struct value *b) {
@@ -53,7 +53,7 @@ void unify(struct lowering *l, const struct syntax *where, struct value *a, stru
         plain = is_float(free) && !is_float(typed);
         type = plain ? GSTEP_F64 : typed == GSTEP_BOOL && free != GSTEP_BOOL ? GSTEP_I32 : typed;
     }
-    for (struct value *value = a; value; value = value == a ? b : NULL) {
+    for (struct value *value = a; value; value = value == a ? b : nullptr) {
         if (value->node->type != type) *value = typed_value(convert(l, where, *value, type));
         value->plain = plain;
     }

@@ -8,7 +8,7 @@
 #include "lang/syntax.h"
 
 struct value {
-    const struct node *node; // NULL for a list.
+    const struct node *node; // Null for a list.
     bool plain;              // It takes the type of what it meets.
     int count;
     const struct value *items;
@@ -53,11 +53,11 @@ struct lowering {
     int visible; // Declarations up to this one; a def does not see those after it.
     struct map symbol_names, axis_extents;
 
-    struct segment *segment; // NULL outside blocks.
+    struct segment *segment; // Null outside blocks.
     struct loop *loop;
     int loop_count;
     bool in_init;
-    node_list current;  // Each variable's value, or NULL if this segment has not written it.
+    node_list current;  // Each variable's value, or null if this segment has not written it.
     int wrapping_draws; // If not 0, a variable whose rules draws follow outside the grid.
     int draw_counter;   // The variable that counts the draws of a step.
 };
@@ -115,7 +115,7 @@ struct value require_number(struct lowering *l, const struct syntax *where, stru
 struct value lower_number(struct lowering *l, const struct syntax *syntax);
 struct value lower_list(struct lowering *l, const struct syntax *syntax);
 const struct node *lower_condition(struct lowering *l, const struct syntax *syntax);
-const char *advice_for_foreign_name(struct arena *arena, const char *name); // NULL if there is none.
+const char *advice_for_foreign_name(struct arena *arena, const char *name); // Null if there is none.
 // An i64 that varies no more than `most`. `what` names it in errors.
 const struct node *lower_integer(struct lowering *l, const struct syntax *syntax, enum variation most,
                                  const char *what);
@@ -142,7 +142,7 @@ void check_reads(struct lowering *l, const struct syntax *where, const struct no
 
 /* lower_statement.c */
 
-struct loop *open_top_block(struct lowering *l, bool is_init); // NULL on failure.
+struct loop *open_top_block(struct lowering *l, bool is_init); // Null on failure.
 void close_top_block(struct lowering *l);
 struct loop *lower_top_block(struct lowering *l, const struct syntax *block, bool is_init);
 void lower_assignment(struct lowering *l, const struct syntax *assignment);
@@ -153,7 +153,7 @@ struct value lower_def_body(struct lowering *l, const struct syntax *def);
 
 int add_symbol(struct lowering *l, const struct syntax *name, gstep_symbol symbol);
 void lower_rule(struct lowering *l, const struct syntax *rule, struct variable *variable,
-                int axis); // `rule` may be NULL.
+                int axis); // `rule` may be null.
 
 /* localise.c */
 

@@ -13,7 +13,7 @@ const struct assignment *segment_assignment(const struct segment *segment, int v
     EACH(assignment, segment->assignments) {
         if (assignment->variable == variable) return assignment;
     }
-    return NULL;
+    return nullptr;
 }
 
 void segment_walk(const struct segment *segment, struct walk *walk) {
@@ -36,7 +36,7 @@ static word evaluate_node(const struct evaluator *evaluator, const struct node *
     case OP_SEED: return (word){.bits = evaluator->settings.seed};
     default: break;
     }
-    word arguments[MOST_ARGS] = {0};
+    word arguments[MOST_ARGS] = {};
     EACH_ARG(arg, node) arguments[arg - node->args] = evaluator->values.at[walk_place(&evaluator->walk, *arg)];
     return evaluate_operation(node, arguments);
 }
@@ -49,7 +49,7 @@ word evaluate_setting(struct evaluator *evaluator, const struct node *node) {
         word value = evaluate_node(evaluator, walk->order.at[evaluator->values.count]);
         PUSH(walk->arena, evaluator->values, value);
     }
-    return walk->arena->failed ? (word){0} : evaluator->values.at[walk_place(walk, node)];
+    return walk->arena->failed ? (word){} : evaluator->values.at[walk_place(walk, node)];
 }
 
 gstep_status module_check(const struct module *module, struct evaluator *evaluator) {

@@ -7,16 +7,14 @@
 #include "lang/source.h"
 
 // The limits that docs/language.md states.
-enum {
-    MOST_SOURCE_BYTES = 1 << 20,
-    MOST_NESTING = 200,
-    MOST_OPERATIONS = 50000,
-    MOST_EXPANSIONS = 1000000, // Expressions evaluated and list items made while unrolling.
-    MOST_VARIABLES = 1000,
-    MOST_LOOPS = 200,
-    MOST_RECORDS = 1000,
-    MOST_REACH = 1000000
-};
+constexpr int MOST_SOURCE_BYTES = 1 << 20;
+constexpr int MOST_NESTING = 200;
+constexpr int MOST_OPERATIONS = 50000;
+constexpr int MOST_EXPANSIONS = 1000000; // Expressions evaluated and list items made while unrolling.
+constexpr int MOST_VARIABLES = 1000;
+constexpr int MOST_LOOPS = 200;
+constexpr int MOST_RECORDS = 1000;
+constexpr int MOST_REACH = 1000000;
 
 struct side {
     enum rule rule;
@@ -62,7 +60,7 @@ struct event {
     const struct node *value;
     const struct node *every;   // A setting, at least 1.
     int record;                 // -1 for an `until`.
-    const struct slice *slices; // For each axis, if a region is recorded; else NULL.
+    const struct slice *slices; // For each axis, if a region is recorded; else null.
 };
 
 typedef LIST(struct event) event_list;
@@ -108,14 +106,14 @@ struct module {
     gstep_type real;
     int rank;
     bool periodic[AXES];
-    LIST(const char *) extents; // The axes' names; NULL for an axis that the grid lacks.
+    LIST(const char *) extents; // The axes' names; null for an axis that the grid lacks.
     LIST(gstep_symbol) symbols;
     LIST(struct variable) variables;
     LIST(struct parameter) parameters;
     LIST(struct record) records;
     LIST(struct check) checks;
     LIST(struct segment *) segments; // By number - 1.
-    struct loop *init, *step;        // `init` may be NULL.
+    struct loop *init, *step;        // `init` may be null.
 };
 
 struct syntax_tree;
@@ -134,7 +132,7 @@ static inline int thin_axis(const struct module *module, const struct slice *sli
     return -1;
 }
 
-const struct assignment *segment_assignment(const struct segment *segment, int variable); // NULL if there is none.
+const struct assignment *segment_assignment(const struct segment *segment, int variable); // Null if there is none.
 // Adds everything that the segment computes to the walk.
 void segment_walk(const struct segment *segment, struct walk *walk);
 bool module_writes(const struct module *module, const struct loop *loop, int variable);

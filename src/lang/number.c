@@ -21,7 +21,7 @@ static const struct {
     [GSTEP_F32] = {"f32", 4, 0, 0},          [GSTEP_F64] = {"f64", 8, 0, 0},
 };
 
-const char *gstep_type_name(gstep_type type) { return (unsigned)type <= GSTEP_F64 ? types[type].name : NULL; }
+const char *gstep_type_name(gstep_type type) { return (unsigned)type <= GSTEP_F64 ? types[type].name : nullptr; }
 size_t gstep_type_size(gstep_type type) { return (unsigned)type <= GSTEP_F64 ? types[type].size : 0; }
 int64_t integer_lowest(gstep_type type) { return types[type].lowest; }
 int64_t integer_highest(gstep_type type) { return types[type].highest; }
@@ -29,7 +29,7 @@ int64_t integer_highest(gstep_type type) { return types[type].highest; }
 int64_t fold_index(int64_t index, int64_t size, enum rule low, enum rule high) { return fold(index, size, low, high); }
 
 word word_from_integer(gstep_type type, int64_t value) {
-    word result = {0};
+    word result = {};
     switch (type) {
     case GSTEP_BOOL: result.as_b8 = value & 1; break;
     case GSTEP_U8: result.as_u8 = (u8)value; break;
@@ -43,7 +43,7 @@ word word_from_integer(gstep_type type, int64_t value) {
 }
 
 word word_from_float(gstep_type type, double value) {
-    word result = {0};
+    word result = {};
     if (type == GSTEP_F32)
         result.as_f32 = (f32)value;
     else
@@ -66,7 +66,7 @@ double word_float(gstep_type type, word value) {
 }
 
 word word_load(gstep_type type, const void *array, int64_t index) {
-    word result = {0};
+    word result = {};
     memcpy(&result, (const char *)array + (size_t)index * types[type].size, types[type].size);
     return result;
 }

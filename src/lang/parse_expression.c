@@ -49,12 +49,8 @@ static struct syntax *parse_one_or_list(struct parser *parser, struct syntax *(*
     return list;
 }
 
-struct syntax *parse_names(struct parser *parser) {
-    return parse_one_or_list(parser, parse_name);
-}
-struct syntax *parse_expressions(struct parser *parser) {
-    return parse_one_or_list(parser, parse_expression);
-}
+struct syntax *parse_names(struct parser *parser) { return parse_one_or_list(parser, parse_name); }
+struct syntax *parse_expressions(struct parser *parser) { return parse_one_or_list(parser, parse_expression); }
 
 // "for" names "in" operators
 struct syntax *parse_for_header(struct parser *parser) {
@@ -119,7 +115,7 @@ static struct syntax *parse_atom(struct parser *parser) {
 
 // expression | [expression] ":" [expression] [":" [expression]]
 static struct syntax *parse_index(struct parser *parser) {
-    struct syntax *start = parser->token.kind == TOKEN_COLON ? NULL : parse_expression(parser);
+    struct syntax *start = parser->token.kind == TOKEN_COLON ? nullptr : parse_expression(parser);
     if (parser->token.kind != TOKEN_COLON) return start;
     struct syntax *slice = syntax_new(parser, SYNTAX_SLICE, parser->token);
     slice->parts[0] = start;

@@ -76,7 +76,7 @@ static struct syntax *parse_block(struct parser *parser);
 
 // ["every" expression]
 static struct syntax *parse_every(struct parser *parser) {
-    if (!at_word(parser, "every")) return NULL;
+    if (!at_word(parser, "every")) return nullptr;
     parser_take(parser);
     return parse_expression(parser);
 }
@@ -299,7 +299,7 @@ static gstep_status parse_text(struct arena *arena, const char *text, const char
     parse(&parser, root);
     if (parser.token.kind != TOKEN_END)
         parser_fail(&parser, parser.token.at, "a short form is one line\nChain several operators, or write a program.");
-    tree->root = root;
+    tree->root = root == &parser.stand_in ? nullptr : root;
     return parser.status ? parser.status : arena_status(arena);
 }
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_NAMES = 1000 };
+constexpr int MOST_NAMES = 1000;
 
 struct finder {
     struct arena *arena;
@@ -17,7 +17,7 @@ static struct free_name *find_name(const struct short_form *form, const char *te
     EACH(name, form->names) {
         if (strcmp(name->text, text) == 0) return name;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void note_name(struct finder *finder, const struct name *name, bool is_called) {
@@ -58,7 +58,7 @@ static gstep_status note_parameters(const struct short_form *form, const gstep_a
                                     bool *is_given) {
     for (int i = 0, numbers = 0; i < count; i++) {
         const gstep_argument *parameter = &parameters[i];
-        struct free_name *name = parameter->name ? find_name(form, parameter->name) : NULL;
+        struct free_name *name = parameter->name ? find_name(form, parameter->name) : nullptr;
         if (!name || is_given[name - form->names.at])
             return FAIL(GSTEP_ERROR_ARGUMENT, "`%s` is %s `%.200s`; correct the name, or leave it out",
                         parameter->name ? parameter->name : "", name ? "given twice for" : "not in",
@@ -76,7 +76,7 @@ static gstep_status note_parameters(const struct short_form *form, const gstep_a
 // An assignment's target is the first name in it.
 static gstep_status choose_input(struct short_form *form, const bool *is_given) {
     bool assigns = form->line.root->items.at[0]->kind == SYNTAX_ASSIGN;
-    struct free_name *input = NULL;
+    struct free_name *input = nullptr;
     EACH(name, form->names) {
         if (assigns && name != form->names.at) break;
         if (!is_given[name - form->names.at] && (name->is_read || assigns) && (!input || strcmp(name->text, "x") == 0))
@@ -95,7 +95,7 @@ static gstep_status choose_input(struct short_form *form, const bool *is_given) 
 
 gstep_status short_form_parse(struct arena *arena, const char *text, const char *boundary,
                               const gstep_argument *parameters, int count, struct short_form *form) {
-    struct finder finder = {arena, form, {0}};
+    struct finder finder = {arena, form, {}};
     TRY(syntax_parse_line(arena, text, "<operator>", &form->line));
     const struct syntax *line = form->line.root->items.at[0];
     if (line->kind == SYNTAX_ASSIGN && line->parts[0]->kind == SYNTAX_LIST)

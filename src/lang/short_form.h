@@ -3,7 +3,8 @@
 #include "lang/module.h"
 #include "lang/syntax.h"
 
-enum { MOST_LINK_DEPTH = 1000, MOST_LINK_PARAMETERS = 10000 };
+constexpr int MOST_LINK_DEPTH = 1000;
+constexpr int MOST_LINK_PARAMETERS = 10000;
 
 struct free_name {
     const char *text;
@@ -13,7 +14,7 @@ struct free_name {
 };
 
 struct short_form {
-    struct syntax_tree line, boundary; // The boundary's root is NULL if there is none.
+    struct syntax_tree line, boundary; // The boundary's root is null if there is none.
     LIST(struct free_name) names;      // The input is first.
     bool looks_around;                 // It has a shift, a region or a position in its input, so its axes matter.
     bool is_periodic;
@@ -35,7 +36,7 @@ struct composition {
 
 // An array or a number that a call gives.
 struct operand {
-    const char *name; // NULL for the input and the output.
+    const char *name; // Null for the input and the output.
     gstep_type type;
     int rank;    // -1 for a number.
     int same_as; // The first operand that is the same array.

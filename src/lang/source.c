@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CONTEXT_BYTES = 100 }; // Shown on each side of the caret.
+constexpr int CONTEXT_BYTES = 100; // Shown on each side of the caret.
 
 static bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 

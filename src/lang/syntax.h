@@ -12,7 +12,7 @@ enum syntax_kind {
     SYNTAX_CONDITIONAL,   // value, condition, other value
     SYNTAX_CALL,          // what is called; arguments
     SYNTAX_SUBSCRIPT,     // array or list; indices and slices
-    SYNTAX_SLICE,         // start, stop, stride, each of which may be NULL
+    SYNTAX_SLICE,         // start, stop, stride, each of which may be null
     SYNTAX_LIST,          // ; elements
     SYNTAX_COMPREHENSION, // element; clauses: a SYNTAX_FOR with no body, or a condition
 

@@ -2,7 +2,7 @@
 #include "mpi/group.h"
 
 gstep_box whole_box(const gstep_layout *whole) {
-    gstep_box box = {0};
+    gstep_box box = {};
     for (int axis = 0; axis < whole->rank; axis++) box.shape[axis] = whole->shape[axis];
     return box;
 }

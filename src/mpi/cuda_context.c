@@ -16,7 +16,7 @@ bool is_cuda_aware(void) {
 
 void *cuda_context_of(const gstep_transport *transport, const gstep_device *device) {
     bool is_reachable = transport->takes_device_memory && !strncmp(gstep_device_id(device), "cuda", 4);
-    return is_reachable ? gstep_device_native(device) : NULL;
+    return is_reachable ? gstep_device_native(device) : nullptr;
 }
 
 // The core has loaded the driver, since it has a context.

@@ -27,7 +27,7 @@ static gstep_status fail_file(const struct access *a, gstep_status status, const
 
 static gstep_status check_result(const struct access *a, int result) {
     char reason[MPI_MAX_ERROR_STRING];
-    if (result) MPI_Error_string(result, reason, &(int){0});
+    if (result) MPI_Error_string(result, reason, &(int){});
     return result ? fail_file(a, GSTEP_ERROR_DEVICE, reason) : GSTEP_OK;
 }
 

@@ -26,7 +26,7 @@ static gstep_status prepare(struct gathering *g, const gstep_box *box) {
 
 static gstep_box owned_within(const struct gathering *g, int rank) {
     gstep_box owned;
-    gstep_simulation_part(g->simulation, g->name, rank, &(gstep_layout){0}, &owned);
+    gstep_simulation_part(g->simulation, g->name, rank, &(gstep_layout){}, &owned);
     for (int axis = 0; axis < g->whole.rank; axis++) {
         int64_t end = min_i64(owned.start[axis] + owned.shape[axis], g->box.start[axis] + g->box.shape[axis]);
         owned.start[axis] = max_i64(owned.start[axis], g->box.start[axis]);
@@ -39,7 +39,8 @@ static gstep_box owned_within(const struct gathering *g, int rank) {
 static void move_chunk(struct gathering *g, const struct chunks *chunks, gstep_box chunk, int owner) {
     bool is_owner = g->group->transport.rank == owner, is_root = !g->group->transport.rank;
     MPI_Datatype type = chunk_type(chunks, chunk, g->box);
-    void *buffer = g->group->buffers[OUTWARD], *place = is_root ? g->data + chunk_offset(chunks, chunk, g->box) : NULL;
+    void *buffer = g->group->buffers[OUTWARD],
+         *place = is_root ? g->data + chunk_offset(chunks, chunk, g->box) : nullptr;
     int bytes = chunk_bytes(chunks, chunk), root = is_owner ? 0 : MPI_PROC_NULL, peer = is_root ? owner : MPI_PROC_NULL;
     if (g->is_scatter) {
         MPI_Sendrecv(place, is_root, type, peer, 0, buffer, bytes, MPI_BYTE, root, 0, g->group->own, MPI_STATUS_IGNORE);

@@ -25,11 +25,11 @@ static gstep_status check_communicator(MPI_Comm communicator) {
 
 gstep_status gstep_group_create(MPI_Comm communicator, const char *device, gstep_group **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     TRY(check_thread());
     TRY(check_communicator(communicator));
-    gstep_group made = {0};
-    TRY(transport_create(communicator, NULL, &made.transport));
+    gstep_group made = {};
+    TRY(transport_create(communicator, nullptr, &made.transport));
     gstep_group *group = malloc(sizeof *group);
     gstep_status status = gstep_ranks_agree(&made.transport, group ? GSTEP_OK : OUT_OF_MEMORY());
     if (!status) status = gstep_ranks_open_device(&made.transport, device, &made.device);
@@ -45,7 +45,7 @@ gstep_status gstep_group_create(MPI_Comm communicator, const char *device, gstep
     return GSTEP_OK;
 }
 
-gstep_device *gstep_group_device(const gstep_group *group) { return group ? group->device : NULL; }
+gstep_device *gstep_group_device(const gstep_group *group) { return group ? group->device : nullptr; }
 
 gstep_status gstep_group_agree(gstep_group *group, gstep_status status) {
     REQUIRE(group);
@@ -72,7 +72,7 @@ gstep_status reserve_buffer(gstep_group *group, int direction) {
 gstep_status gstep_group_simulate(gstep_group *group, gstep_program *program, const gstep_binding *tables,
                                   int table_count, const gstep_options *options, const gstep_division *division,
                                   gstep_simulation **out) {
-    if (out) *out = NULL;
+    if (out) *out = nullptr;
     REQUIRE(group);
     TRY(check_thread());
     gstep_transport transport;

@@ -4,7 +4,7 @@
 #include "support/error.h"
 #include "support/integers.h"
 
-enum { CHUNK_BYTES = 16 << 20 }; // Data moves in pieces, so that buffers are bounded and counts fit an int.
+constexpr int CHUNK_BYTES = 16 << 20; // Data moves in pieces, so that buffers are bounded and counts fit an int.
 enum { OUTWARD, INWARD, DIRECTIONS };
 
 struct gstep_group {
@@ -16,7 +16,7 @@ struct gstep_group {
 
 /* transport.c */
 
-// Collective. The transport has a duplicate of the communicator. `device`, which may be NULL, holds the messages.
+// Collective. The transport has a duplicate of the communicator. `device`, which may be null, holds the messages.
 gstep_status transport_create(MPI_Comm communicator, const gstep_device *device, gstep_transport *out);
 MPI_Comm transport_communicator(const gstep_transport *transport);
 
@@ -24,8 +24,8 @@ MPI_Comm transport_communicator(const gstep_transport *transport);
 
 bool is_cuda_aware(void);
 void *cuda_context_of(const gstep_transport *transport,
-                      const gstep_device *device); // NULL unless MPI takes its memory.
-void push_cuda_context(void *context);             // These do nothing with NULL.
+                      const gstep_device *device); // Null unless MPI takes its memory.
+void push_cuda_context(void *context);             // These do nothing with null.
 void pop_cuda_context(void *context);
 
 /* group.c */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { TYPE, COUNT, LABEL_WORDS }; // With no type, the sender has failed.
-enum { MOST_TAG = 32767 };         // The least that MPI promises.
+constexpr int MOST_TAG = 32767;    // The least that MPI promises.
 
 struct end {
     gstep_span span;
@@ -35,7 +35,7 @@ static gstep_status prepare(gstep_group *group, struct end *end, int direction) 
     const gstep_device *device = gstep_array_device(span->array);
     end->cuda_context = cuda_context_of(&group->transport, device);
     bool is_reachable = end->cuda_context || !strcmp(gstep_device_id(device), "cpu");
-    return is_reachable ? gstep_array_native(span->array, NULL, (void **)&end->memory)
+    return is_reachable ? gstep_array_native(span->array, nullptr, (void **)&end->memory)
                         : reserve_buffer(group, direction);
 }
 
@@ -82,7 +82,7 @@ static void take_chunk(gstep_group *group, struct end *in, const MPI_Status *arr
     size_t count = next_count(in);
     int bytes;
     MPI_Get_count(arrival, MPI_BYTE, &bytes);
-    if (!bytes) in->status = check_label(in, (int64_t[LABEL_WORDS]){0}), in->count = 0;
+    if (!bytes) in->status = check_label(in, (int64_t[LABEL_WORDS]){}), in->count = 0;
     if (!in->memory && !in->status)
         in->status = gstep_array_write(in->span.array, in->span.first + in->done, count, group->buffers[INWARD]);
     in->done += count;

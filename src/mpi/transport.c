@@ -76,10 +76,10 @@ gstep_status transport_create(MPI_Comm communicator, const gstep_device *device,
 
     struct context *context = malloc(sizeof *context + 2 * sizeof(MPI_Request) * (size_t)out->count);
     gstep_status status = gstep_ranks_agree(out, context ? GSTEP_OK : OUT_OF_MEMORY());
-    out->context = status ? NULL : context;
+    out->context = status ? nullptr : context;
     if (context && !status) {
         context->communicator = first.communicator;
-        context->cuda_context = device ? cuda_context_of(out, device) : NULL;
+        context->cuda_context = device ? cuda_context_of(out, device) : nullptr;
         return GSTEP_OK;
     }
     MPI_Comm_free(&first.communicator);

@@ -5,7 +5,10 @@
 // its start. Tiles can then load across the seam too.
 #include "plan/planner.h"
 
-enum { LEAST_PASSES = 6, LEAST_CPU_PASSES = 32, LINE_CELLS = 32, MOST_WASTE = 32 };
+constexpr int LEAST_PASSES = 6;
+constexpr int LEAST_CPU_PASSES = 32;
+constexpr int LINE_CELLS = 32;
+constexpr int MOST_WASTE = 32;
 
 static bool is_on_cpu(const struct plan *plan) { return plan->target.family == FAMILY_CPU; }
 static int grain(const struct plan *plan) { return is_on_cpu(plan) ? plan->run : WIDEST_GRAIN; }
@@ -53,9 +56,9 @@ bool gains_from_aligning(struct plan *plan, int64_t steps) {
 
 static struct pass *add_copying(struct plan *plan, enum pass_kind kind, struct route *route) {
     struct pass *pass = NEW(&plan->arena, struct pass, 1);
-    if (!pass) return NULL;
+    if (!pass) return nullptr;
     *pass = (struct pass){.kind = kind, .number = plan->passes.count, .route = route};
-    return PUSH(&plan->arena, plan->passes, pass) ? pass : NULL;
+    return PUSH(&plan->arena, plan->passes, pass) ? pass : nullptr;
 }
 
 static void add_ghosts(struct plan *plan, struct pass *pass) {
@@ -69,8 +72,8 @@ static void add_ghosts(struct plan *plan, struct pass *pass) {
 // Each field that the block uses keeps its slot, and the caller's array moves to a new one.
 static void add_copies(struct plan *plan) {
     bool *is_read = NEW(&plan->arena, bool, plan->module->variables.count);
-    plan->copy_in = add_copying(plan, PASS_COPY_IN, NULL);
-    plan->copy_out = add_copying(plan, PASS_COPY_OUT, NULL);
+    plan->copy_in = add_copying(plan, PASS_COPY_IN, nullptr);
+    plan->copy_out = add_copying(plan, PASS_COPY_OUT, nullptr);
     struct walk walk = walk_routes(plan);
     if (plan->arena.failed) return;
     EACH(node, walk.order) {
@@ -83,7 +86,7 @@ static void add_copies(struct plan *plan) {
         if (!is_written && !is_read[own.variable]) continue;
         PUSH(&plan->arena, plan->copy_in->copies, (struct move){slot, plan->slots.count});
         if (is_written) PUSH(&plan->arena, plan->copy_out->copies, (struct move){plan->slots.count, slot});
-        plan->slots.at[slot].callers = NULL;
+        plan->slots.at[slot].callers = nullptr;
         PUSH(&plan->arena, plan->slots, (struct slot){own.type, SHAPE_GRID, -1, own.callers});
     }
 }

@@ -14,7 +14,7 @@ static const struct {
     {SCHEDULE_PIPELINE, true, 0, choose_pipeline},
 };
 
-// Why the whole grid must agree within the route, or NULL.
+// Why the whole grid must agree within the route, or null.
 static const char *find_wait(struct plan *plan, const struct route *route, bool is_stage) {
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_stage ? is_known_before_levels : is_same_all_run};
     route_walk(route, &walk);
@@ -26,11 +26,11 @@ static const char *find_wait(struct plan *plan, const struct route *route, bool 
         if (reads_written_position(route->segment, node))
             return "every step reads a position in a field that it writes";
     }
-    return NULL;
+    return nullptr;
 }
 
 static node_list find_latches(struct plan *plan, const struct chain *chain) {
-    node_list latches = {0};
+    node_list latches = {};
     EACH(level, chain->levels) {
         EACH(node, level->body.order) {
             if ((*node)->variation == VARIES_BY_STEP) PUSH(&plan->arena, latches, *node);
@@ -98,7 +98,7 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
     if (!chain->fields.count) return "it writes no field";
 
     int latches = find_latches(plan, chain).count;
-    EACH(event, route->events) latches += event->slices != NULL;
+    EACH(event, route->events) latches += event->slices != nullptr;
     problem.most_depth = latches ? min_int(MOST_LATCHED_DEPTH, max_int(MOST_LATCHED_WORDS / latches, 1)) : INT16_MAX;
     if (problem.is_stage) problem.most_depth = 1;
 
@@ -113,7 +113,7 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
         for (int twins = 0; twins <= (has_only_bytes(problem.chain) ? schedules[i].most_twins : 0);
              twins += twins + 1) {
             struct problem packed = problem;
-            struct blocking found = {0};
+            struct blocking found = {};
             if (twins && build_route_chain(&packed, route, twins)) continue;
             const char *declined = schedules[i].choose(&packed, &found);
             is_settled |= !declined && schedules[i].schedule == SCHEDULE_POINTWISE;
@@ -123,5 +123,5 @@ const char *plan_blocked_pass(struct plan *plan, struct route *route, struct pro
     }
     if (!best.chain) return obstacle;
     add_blocked_pass(plan, route, &best, find_latches(plan, best.chain));
-    return NULL;
+    return nullptr;
 }

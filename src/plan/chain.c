@@ -5,7 +5,9 @@
 
 #include <limits.h>
 
-enum { MOST_CHAIN_NODES = 4000, MOST_LEVELS = 32, RECORD_WORK = 2 };
+constexpr int MOST_CHAIN_NODES = 4000;
+constexpr int MOST_LEVELS = 32;
+constexpr int RECORD_WORK = 2;
 
 struct builder {
     struct arena *arena;
@@ -129,7 +131,7 @@ static void add_read(struct builder *b, struct level *level, const struct node *
     struct chain_value *value = &b->chain->values.at[read.value];
     value->is_read = true;
     if (is_fold(node)) value->fold = node, b->chain->folds_rows = true;
-    reach_include(&value->reads, &(struct reach){0}, read.offset);
+    reach_include(&value->reads, &(struct reach){}, read.offset);
 }
 
 static void build_level(struct builder *b, int number, struct map *masks) {
@@ -139,12 +141,12 @@ static void build_level(struct builder *b, int number, struct map *masks) {
     if (!filter) return;
     *filter = (struct level_filter){b, number};
     level->body = (struct walk){.arena = b->arena, .is_leaf = is_level_input, .context = filter};
-    node_list roots = {0};
+    node_list roots = {};
     EACH(result, level->results) PUSH(b->arena, roots, chain->values.at[*result].node);
     EACH(root, roots) walk_add(&level->body, *root);
 
     const struct guards *guards = find_guards(b->arena, b->module, &level->body, &roots);
-    struct map read_by_cell = {0};
+    struct map read_by_cell = {};
     EACH(item, level->body.order) {
         const struct node *node = *item;
         if (!guards) return;
@@ -190,15 +192,15 @@ typedef LIST(struct outlet) outlet_list;
 static outlet_list find_outlets(const struct chain_request *request) {
     struct arena *arena = request->graph->arena;
     struct walk walk = {.arena = arena, .is_leaf = is_same_all_run};
-    outlet_list outlets = {0};
+    outlet_list outlets = {};
     EACH(assignment, request->segment->assignments) walk_add(&walk, assignment->value);
     EACH(event, *request->events) walk_add(&walk, event->value);
     EACH(node, walk.order) {
         if (is_grid_reduction(*node) && !request->is_given_reductions)
-            PUSH(arena, outlets, (struct outlet){{*node, NULL}, (*node)->args[0]});
+            PUSH(arena, outlets, (struct outlet){{*node, nullptr}, (*node)->args[0]});
     }
     EACH(event, *request->events) {
-        if (event->slices) PUSH(arena, outlets, (struct outlet){{NULL, event}, event->value});
+        if (event->slices) PUSH(arena, outlets, (struct outlet){{nullptr, event}, event->value});
     }
     return outlets;
 }
@@ -226,7 +228,7 @@ bool is_known_before_levels(const struct node *node, const void *context) {
 
 static const char *gather_nodes(struct builder *b, const struct chain_request *request, const outlet_list *outlets,
                                 struct map *rewritten) {
-    node_list roots = {0};
+    node_list roots = {};
     EACH(outlet, *outlets) {
         if (is_cellwise(outlet->cells)) PUSH(b->arena, roots, outlet->cells);
     }
@@ -247,7 +249,7 @@ static const char *gather_nodes(struct builder *b, const struct chain_request *r
     EACH(assignment, request->segment->assignments) {
         if (is_cellwise(assignment->value)) walk_add(&b->walk, map_pointer(rewritten, assignment->value));
     }
-    return graph_failed(request->graph) || b->walk.order.count > MOST_CHAIN_NODES ? "a step is too large" : NULL;
+    return graph_failed(request->graph) || b->walk.order.count > MOST_CHAIN_NODES ? "a step is too large" : nullptr;
 }
 
 const char *chain_build(const struct chain_request *request, struct chain *chain) {
@@ -256,7 +258,7 @@ const char *chain_build(const struct chain_request *request, struct chain *chain
     if (!b) return "memory ran out";
     *b = (struct builder){arena, request->graph, request->module, chain,
                           .walk = {.arena = arena, .is_leaf = is_known_before_levels}};
-    struct map rewritten = {0}, masks = {0};
+    struct map rewritten = {}, masks = {};
     outlet_list outlets = find_outlets(request);
     const char *obstacle = gather_nodes(b, request, &outlets, &rewritten);
     if (obstacle || !b->walk.order.count) return obstacle;
@@ -267,7 +269,7 @@ const char *chain_build(const struct chain_request *request, struct chain *chain
     for (int i = 0; i < b->walk.order.count && level_count && request->is_in_memory; i++)
         b->recomputed[i] |= is_read_at_wall(b, b->walk.order.at[i]);
     if (level_count > MOST_LEVELS) return "a step has too many stages";
-    for (int level = 0; level < level_count; level++) PUSH(arena, chain->levels, (struct level){0});
+    for (int level = 0; level < level_count; level++) PUSH(arena, chain->levels, (struct level){});
 
     EACH(assignment, request->segment->assignments) {
         if (is_cellwise(assignment->value) && !arena->failed)
@@ -281,5 +283,5 @@ const char *chain_build(const struct chain_request *request, struct chain *chain
         PUSH(arena, chain->levels.at[b->levels[walk_place(&b->walk, outlet->cells)]].sinks, outlet->sink);
     }
     for (int level = level_count - 1; level >= 0 && !arena->failed; level--) build_level(b, level, &masks);
-    return graph_failed(request->graph) ? "a step is too large" : NULL;
+    return graph_failed(request->graph) ? "a step is too large" : nullptr;
 }

@@ -7,7 +7,7 @@
 #include "lang/module.h"
 #include "plan/target.h"
 
-// On each axis, an OP_AT that holds wherever a value matters; or NULL.
+// On each axis, an OP_AT that holds wherever a value matters; or null.
 struct guards {
     const struct node *on[AXES];
 };
@@ -55,7 +55,7 @@ struct chain_value {
 struct chain_field {
     int input, output;         // Values. A field that the step does not write is its own output.
     const struct node *before; // Its load, with the type that it has in memory.
-    const struct node *after;  // The field's last version; NULL if it is not written.
+    const struct node *after;  // The field's last version; null if it is not written.
 };
 
 struct chain {
@@ -89,7 +89,7 @@ static inline bool is_fold(const struct node *node) { return node->op == OP_REDU
 static inline bool has_rules(const struct node *node) { return is_field_value(node) && node->index >= 0; }
 
 bool is_known_before_levels(const struct node *node, const void *context); // For `is_leaf`.
-// Returns why the step is no chain, or NULL. Its folds must run along the last axis alone.
+// Returns why the step is no chain, or null. Its folds must run along the last axis alone.
 const char *chain_build(const struct chain_request *request, struct chain *chain);
 
 // Sets the lags and windows for walking along `axis`.
@@ -103,7 +103,7 @@ static inline int chain_age(const struct chain *chain, const struct level *level
 
 static inline int count_reductions(const struct level *level) {
     int count = 0;
-    EACH(sink, level->sinks) count += sink->reduction != NULL;
+    EACH(sink, level->sinks) count += sink->reduction != nullptr;
     return count;
 }
 
@@ -141,7 +141,7 @@ int node_work(const struct node *node);
 /* walls.c */
 
 // Fills in the chain's reach, growth and margin, and maps each node under the roots to one that needs no boundary
-// rule. Returns why it cannot, or NULL.
+// rule. Returns why it cannot, or null.
 const char *remove_rules(const struct chain_request *request, const node_list *roots, struct chain *chain,
                          struct map *rewritten);
 bool is_mirrored(const struct variable *field, int axis); // Whether a rule there copies cells from near the wall.
@@ -160,7 +160,7 @@ static inline bool has_wall(const struct side *side) { return side->rule != RULE
 
 /* guards.c */
 
-// Those of each node of the walk, in its order. NULL if memory ran out.
+// Those of each node of the walk, in its order. Null if memory ran out.
 const struct guards *find_guards(struct arena *arena, const struct module *module, const struct walk *body,
                                  const node_list *roots);
 // Where levels are dear, temporaries and wall statements are worked out again at the offset, so that they need none.

@@ -1,9 +1,9 @@
 // Makes the plans that are worth comparing for a request, and chooses among them.
 #include "plan/planner.h"
 
-#define BRIEF_RUN_SECONDS 100e-6
-#define BRIEF_SLOWDOWN 1.25
-enum { LEAST_STEPS_FOR_INVARIANTS = 4 };
+constexpr double BRIEF_RUN_SECONDS = 100e-6;
+constexpr double BRIEF_SLOWDOWN = 1.25;
+constexpr int LEAST_STEPS_FOR_INVARIANTS = 4;
 
 static bool has_float_sum(struct arena *arena, const struct plan_request *request) {
     struct walk walk = {.arena = arena, .is_leaf = is_same_all_run};
@@ -16,9 +16,9 @@ static bool has_float_sum(struct arena *arena, const struct plan_request *reques
 }
 
 // The resident tiles give a float sum its order in every schedule, so they must follow from the program, the grid and
-// the device alone. `*out` is NULL if the schedule declines.
+// the device alone. `*out` is null if the schedule declines.
 static gstep_status try_resident(struct plan_request request, bool *orders_sums, struct plan **out) {
-    struct arena arena = {0};
+    struct arena arena = {};
     const struct module *module = request.module;
     word *defaults = NEW(&arena, word, module->parameters.count);
     *orders_sums = has_float_sum(&arena, &request);
@@ -29,7 +29,7 @@ static gstep_status try_resident(struct plan_request request, bool *orders_sums,
         request.settings.parameters = defaults, request.spill_retries = 0, request.steps = LONG_RUN_STEPS;
     }
     request.forced = (struct shape){.schedule = SCHEDULE_RESIDENT};
-    if (!status && is_wanted) status = plan_as_asked(&request, (struct decisions){0}, out);
+    if (!status && is_wanted) status = plan_as_asked(&request, (struct decisions){}, out);
     arena_free(&arena);
     return status == GSTEP_ERROR_MEMORY ? status : GSTEP_OK;
 }
@@ -66,7 +66,7 @@ static bool gains_from_invariants(struct plan *plan, int64_t steps) {
 // A run of many steps can afford to prepare arrays for them. A first plan shows which would pay.
 static gstep_status plan_passes(const struct plan_request *request, struct decisions decisions, struct plan **out) {
     TRY(plan_as_asked(request, decisions, out));
-    struct plan *first = *out, *second = NULL;
+    struct plan *first = *out, *second = nullptr;
     if (request->block != request->module->step || request->is_single_step || request->is_frugal ||
         plan_is_resident(first))
         return GSTEP_OK;
@@ -84,12 +84,12 @@ static gstep_status plan_passes(const struct plan_request *request, struct decis
 
 static gstep_status choose_plan(const struct plan_request *request, struct plan **out) {
     const struct shape *forced = &request->forced;
-    struct plan *resident = NULL;
+    struct plan *resident = nullptr;
     bool orders_sums = false, forces_resident = forced->schedule == SCHEDULE_RESIDENT;
     if (can_be_resident(request)) TRY(try_resident(*request, &orders_sums, &resident));
-    const struct blocking *tiles = resident ? resident->main : NULL;
+    const struct blocking *tiles = resident ? resident->main : nullptr;
     bool takes_resident = tiles && forces_resident && !is_shaped(forced);
-    struct decisions decisions = {orders_sums && !forces_resident ? tiles : NULL};
+    struct decisions decisions = {orders_sums && !forces_resident ? tiles : nullptr};
     gstep_status status = takes_resident ? GSTEP_OK : plan_passes(request, decisions, out);
     if (!status && tiles && !forced->schedule) takes_resident = resident->step_seconds < (*out)->step_seconds;
     plan_free(takes_resident ? *out : resident);
@@ -100,22 +100,22 @@ static gstep_status choose_plan(const struct plan_request *request, struct plan 
 
 // Compiling takes time in proportion to the patch.
 static gstep_status halve_patch(struct plan_request request, struct plan **plan) {
-    struct plan *smaller = NULL;
+    struct plan *smaller = nullptr;
     request.forced = (struct shape){SCHEDULE_RESIDENT, .patch[AXIS_Z] = (plan_shape(*plan).patch[AXIS_Z] + 1) / 2};
-    gstep_status status = plan_as_asked(&request, (struct decisions){0}, &smaller);
+    gstep_status status = plan_as_asked(&request, (struct decisions){}, &smaller);
     bool pays = !status && smaller->step_seconds < BRIEF_SLOWDOWN * (*plan)->step_seconds;
     plan_free(pays ? *plan : smaller);
     if (pays) *plan = smaller;
     if (status != GSTEP_ERROR_MEMORY) return GSTEP_OK;
     plan_free(*plan);
-    *plan = NULL;
+    *plan = nullptr;
     return status;
 }
 
 gstep_status plan_create(const struct plan_request *request, struct plan **out) {
     struct plan_request unforced = *request;
-    unforced.forced = (struct shape){0};
-    *out = NULL;
+    unforced.forced = (struct shape){};
+    *out = nullptr;
     gstep_status status = choose_plan(request, out);
     if (status == GSTEP_ERROR_ARGUMENT && request->forced.is_advice) status = choose_plan(&unforced, out);
     TRY(status);

@@ -26,8 +26,8 @@ static struct slice *slices_at(struct plan *plan, const struct node *element) {
 static struct event as_region(struct plan *plan, struct event event) {
     struct walk walk = {.arena = &plan->arena, .is_leaf = is_probe_leaf, .context = plan};
     walk_add(&walk, event.value);
-    const struct node *element = NULL;
-    struct map cellwise = {0};
+    const struct node *element = nullptr;
+    struct map cellwise = {};
     EACH(item, walk.order) {
         const struct node *node = *item;
         bool is_probe = is_grid_result(plan, node);
@@ -38,7 +38,7 @@ static struct event as_region(struct plan *plan, struct event event) {
         map_set_pointer(&plan->arena, &cellwise, node,
                         is_probe ? node->args[0] : node_substitute(&plan->graph, node, &cellwise));
     }
-    const struct slice *slices = element ? slices_at(plan, element) : NULL;
+    const struct slice *slices = element ? slices_at(plan, element) : nullptr;
     if (!slices || graph_failed(&plan->graph)) return event;
     return (struct event){map_pointer(&cellwise, event.value), event.every, event.record, slices};
 }

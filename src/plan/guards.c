@@ -4,25 +4,25 @@
 
 #include "support/integers.h"
 
-enum { MOST_OPENED_NODES = 100 };
+constexpr int MOST_OPENED_NODES = 100;
 
 // Looks no deeper than the tests of one region go.
 static const struct node *find_test(const struct node *condition, int axis, int depth) {
-    if (condition->op == OP_AT) return condition->index == axis ? condition : NULL;
-    if (condition->op != OP_AND || depth > 3 * AXES) return NULL;
+    if (condition->op == OP_AT) return condition->index == axis ? condition : nullptr;
+    if (condition->op != OP_AND || depth > 3 * AXES) return nullptr;
     const struct node *found = find_test(condition->args[1], axis, depth + 1);
     return found ? found : find_test(condition->args[0], axis, depth + 1);
 }
 
-// The test for one index of the axis that must hold for the node to take this argument; or NULL.
+// The test for one index of the axis that must hold for the node to take this argument; or null.
 static const struct node *guard_of(const struct module *module, const struct node *node, const struct node *const *arg,
                                    int axis) {
     bool is_chosen_branch = node->op == OP_SELECT && arg == node->args + 1;
-    return is_chosen_branch && !module->periodic[axis] ? find_test(node->args[0], axis, 0) : NULL;
+    return is_chosen_branch && !module->periodic[axis] ? find_test(node->args[0], axis, 0) : nullptr;
 }
 
 static bool is_wall_statement(const struct module *module, const struct node *node) {
-    const struct node *value = node->op == OP_VERSION ? node->args[0] : NULL;
+    const struct node *value = node->op == OP_VERSION ? node->args[0] : nullptr;
     for (int axis = 0; axis < AXES && value; axis++)
         if (guard_of(module, value, value->args + 1, axis)) return true;
     return false;
@@ -55,7 +55,7 @@ const struct guards *find_guards(struct arena *arena, const struct module *modul
                                  const node_list *roots) {
     struct guards *guards = NEW(arena, struct guards, body->order.count);
     bool *is_used = NEW(arena, bool, body->order.count);
-    if (arena->failed) return NULL;
+    if (arena->failed) return nullptr;
     EACH(root, *roots) is_used[walk_place(body, *root)] = true;
     for (int i = body->order.count - 1; i >= 0; i--) {
         const struct node *node = body->order.at[i];
@@ -64,7 +64,7 @@ const struct guards *find_guards(struct arena *arena, const struct module *modul
             int place = walk_place(body, *arg);
             for (int axis = 0; axis < AXES; axis++) {
                 const struct node *guard = guards[i].on[axis] ? guards[i].on[axis] : guard_of(module, node, arg, axis);
-                guards[place].on[axis] = !is_used[place] || guards[place].on[axis] == guard ? guard : NULL;
+                guards[place].on[axis] = !is_used[place] || guards[place].on[axis] == guard ? guard : nullptr;
             }
             is_used[place] = true;
         }
@@ -116,7 +116,7 @@ static struct span sum_guarded_reads(const struct module *module, const struct w
 
 void discount_guarded_reads(const struct chain_request *request, const struct walk *walk, const node_list *roots,
                             int axis, struct chain *chain) {
-    enum { USUAL_DEPTH = 4 };
+    constexpr int USUAL_DEPTH = 4;
     const struct module *module = request->module;
     struct trace *traces = NEW(request->graph->arena, struct trace, walk->order.count);
     if (!traces) return;

@@ -1,10 +1,10 @@
 // Moves shifts down to the stored arrays: (a + b)[1] becomes a[1] + b[1].
 #include "plan/planner.h"
 
-// The node with its shift, if it has one, moved to its arguments. NULL if it is a leaf.
+// The node with its shift, if it has one, moved to its arguments. Null if it is a leaf.
 static const struct node *opened(struct inliner *inliner, const struct node *node, struct node *room) {
     const struct node *inner = node->op == OP_SHIFT ? node->args[0] : node;
-    if (!is_cellwise(inner) || inliner->is_stored(inner, inliner->context)) return NULL;
+    if (!is_cellwise(inner) || inliner->is_stored(inner, inliner->context)) return nullptr;
     *room = *inner;
     EACH_ARG(arg, inner) {
         if (is_neighbourly(inner, arg) && node != inner)
@@ -30,9 +30,9 @@ const struct node *inline_shifts(struct inliner *inliner, const struct node *roo
     struct arena *arena = inliner->graph->arena;
     PUSH(arena, inliner->pending, root);
     while (inliner->pending.count && !graph_failed(inliner->graph)) {
-        const struct node *node = inliner->pending.at[inliner->pending.count - 1], *missing = NULL;
+        const struct node *node = inliner->pending.at[inliner->pending.count - 1], *missing = nullptr;
         struct node room;
-        const struct node *open = map_has(&inliner->done, node) ? NULL : opened(inliner, node, &room);
+        const struct node *open = map_has(&inliner->done, node) ? nullptr : opened(inliner, node, &room);
         if (open)
             EACH_ARG(arg, open) {
                 if (!is_neighbourly(open, arg)) continue;

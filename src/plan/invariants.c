@@ -4,7 +4,9 @@
 
 #include "support/min_cut.h"
 
-enum { MOST_INVARIANTS = 2000, LOAD_WORK = 3, LEAST_SAVED_WORK = 3 };
+constexpr int MOST_INVARIANTS = 2000;
+constexpr int LOAD_WORK = 3;
+constexpr int LEAST_SAVED_WORK = 3;
 
 struct facts {
     int needed;          // Its vertex, or 0 if it is no invariant. The next says that the step computes it.
@@ -86,7 +88,7 @@ static void connect(struct survey *s, const struct segment *segment, int work_pe
 node_list find_invariants(struct plan *plan, const struct segment *segment, int work_per_byte) {
     struct arena *arena = &plan->arena;
     struct survey s = {plan, {.arena = arena, .is_leaf = is_same_all_run}, .network = {arena, FIRST_VERTEX}};
-    node_list stored = {0};
+    node_list stored = {};
     EACH(assignment, segment->assignments) PUSH(arena, s.roots, assignment->value);
     EACH(root, s.roots) walk_add(&s.walk, *root);
     s.stepped = s.walk.order.count;
@@ -124,17 +126,17 @@ const struct segment *store_invariants(struct plan *plan, const struct segment *
     struct arena *arena = &plan->arena;
     struct module *module = NEW(arena, struct module, 1);
     struct segment *opening = NEW(arena, struct segment, 1);
-    if (arena->failed) return NULL;
+    if (arena->failed) return nullptr;
     *opening = (struct segment){plan->block->first_segment, plan->block};
     *module = *plan->module;
-    module->variables.at = NULL, module->variables.count = module->variables.capacity = 0;
+    module->variables.at = nullptr, module->variables.count = module->variables.capacity = 0;
     EACH(variable, plan->module->variables) PUSH(arena, module->variables, *variable);
-    if (arena->failed) return NULL;
+    if (arena->failed) return nullptr;
     plan->module = module;
 
     for (int i = 0; i < count; i++) {
         node_list stored = find_invariants(plan, segments[i], work_per_byte);
-        struct map rewritten = {0};
+        struct map rewritten = {};
         EACH(node, stored) map_set_pointer(arena, &rewritten, *node, add_field(plan, module, opening, *node));
         struct walk walk = {.arena = arena, .is_leaf = is_same_all_run};
         if (stored.count) segment_walk(segments[i], &walk);

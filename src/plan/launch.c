@@ -4,17 +4,15 @@
 #include <math.h>
 
 // These fix the order of sums, so they depend on the grid and the device, and on nothing else.
-enum {
-    CELLS_PER_TASK = 4096,
-    MOST_TASKS = 1024,
-    SUMMING_BLOCKS_PER_PROCESSOR = 4,
-    GPU_RUN = 4,
-    WIDEST_LOAD_BYTES = 16,
-    MOST_THREAD_WORK = 600,
-    PLAIN_BLOCKS_PER_PROCESSOR = 4,
-    MOST_ROWS_PER_THREAD = 4,
-    USUAL_CELL_BYTES = 40 // That a pass reads, in all planes.
-};
+constexpr int CELLS_PER_TASK = 4096;
+constexpr int MOST_TASKS = 1024;
+constexpr int SUMMING_BLOCKS_PER_PROCESSOR = 4;
+constexpr int GPU_RUN = 4;
+constexpr int WIDEST_LOAD_BYTES = 16;
+constexpr int MOST_THREAD_WORK = 600;
+constexpr int PLAIN_BLOCKS_PER_PROCESSOR = 4;
+constexpr int MOST_ROWS_PER_THREAD = 4;
+constexpr int USUAL_CELL_BYTES = 40; // That a pass reads, in all planes.
 
 static bool is_wide_vector(const struct node *node) { return node->vectorised && gstep_type_size(node->type) == 8; }
 

@@ -33,7 +33,7 @@ static struct range between(double a, double b) { return (struct range){fmin(a, 
 
 // As if nothing wrapped.
 static struct range exact_range(const struct narrower *n, const struct node *node) {
-    struct range args[MOST_ARGS] = {0}, any = {-INFINITY, INFINITY};
+    struct range args[MOST_ARGS] = {}, any = {-INFINITY, INFINITY};
     EACH_ARG(arg, node) args[arg - node->args] = facts_of(n, *arg)->range;
     struct range a = args[0], b = args[1];
     double size = fmax(-a.low, a.high);
@@ -90,9 +90,9 @@ static bool narrow_arguments(const struct narrower *n, const struct node *node, 
 // Else `0.5 if c else 1` would be chosen in f64 and converted in every cell.
 static const struct node *rounded_choice(const struct narrower *n, const struct node *node, const struct node *same) {
     if (!node->vectorised) return as_type(n->graph, GSTEP_F32, same);
-    if (node->op != OP_SELECT || same->op != OP_SELECT) return NULL;
+    if (node->op != OP_SELECT || same->op != OP_SELECT) return nullptr;
     const struct node *one = facts_of(n, node->args[1])->rounded, *other = facts_of(n, node->args[2])->rounded;
-    return one && other ? node_select(n->graph, same->args[0], one, other) : NULL;
+    return one && other ? node_select(n->graph, same->args[0], one, other) : nullptr;
 }
 
 static const struct node *rewrite(struct narrower *n, const struct node *node, struct facts *facts) {

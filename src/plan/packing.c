@@ -17,7 +17,7 @@ struct packer {
 };
 
 struct packed {
-    const struct node *node; // NULL if the value cannot be packed.
+    const struct node *node; // Null if the value cannot be packed.
     int64_t most;
     bool is_flag;
 };
@@ -36,7 +36,7 @@ static const struct node *with(const struct packer *p, enum op op, const struct 
 }
 
 static struct packed number(const struct packer *p, const struct node *node, int64_t most) {
-    return (struct packed){most <= p->largest ? node : NULL, most, false};
+    return (struct packed){most <= p->largest ? node : nullptr, most, false};
 }
 
 static struct packed flag(const struct node *node) { return (struct packed){node, 1, true}; }
@@ -62,12 +62,12 @@ static struct packed choose(const struct packer *p, struct packed condition, str
 static int64_t most_of(gstep_type type) { return type == GSTEP_BOOL ? 1 : type == GSTEP_U8 ? UINT8_MAX : INT32_MAX; }
 
 static struct packed pack_uniform(const struct packer *p, const struct node *node) {
-    if (is_float(node->type)) return (struct packed){0};
+    if (is_float(node->type)) return (struct packed){};
     int64_t most = is_constant(node) ? constant_integer(node) : most_of(node->type);
     if (node->op == OP_CONVERT) most = min_i64(most, most_of(node->args[0]->type));
     const struct node *widened =
         graph_add(p->graph, (struct node){.op = OP_CONVERT, .type = GSTEP_U32, .args = {node}});
-    return number(p, most < 0 ? NULL : with_each(p, OP_MULTIPLY, widened, 1), most);
+    return number(p, most < 0 ? nullptr : with_each(p, OP_MULTIPLY, widened, 1), most);
 }
 
 static struct packed pack_test(const struct packer *p, const struct node *test) {
@@ -113,7 +113,7 @@ static struct packed pack_arithmetic(const struct packer *p, const struct node *
     case OP_MAXIMUM: return choose(p, compare(p, OP_LESS, a, b), b, a);
     default: break;
     }
-    return (struct packed){0};
+    return (struct packed){};
 }
 
 static struct packed pack_node(const struct packer *p, const struct node *node, const struct packed *args) {
@@ -121,7 +121,7 @@ static struct packed pack_node(const struct packer *p, const struct node *node, 
     EACH_ARG(arg, node) {
         bool is_wrapped = args[arg - node->args].most > p->largest;
         if (is_wrapped && node->op != OP_ADD && node->op != OP_CONVERT && node->op != OP_SHIFT)
-            return (struct packed){0};
+            return (struct packed){};
     }
     word_sized.type = GSTEP_U32;
     if (node->op == OP_VERSION) word_sized.args[0] = as_number(p, args[0]).node;
@@ -148,10 +148,10 @@ bool pack_cells(struct graph *graph, int parts, const node_list *roots, struct m
     struct packed *values = NEW(graph->arena, struct packed, walk.order.count);
     for (int i = 0; i < walk.order.count && values; i++) {
         const struct node *node = walk.order.at[i];
-        struct packed args[MOST_ARGS] = {0};
+        struct packed args[MOST_ARGS] = {};
         if (is_float(node->type) || node->op == OP_INDEX) return false;
         EACH_ARG(arg, node) {
-            if (!is_leaf(node, NULL)) args[arg - node->args] = values[walk_place(&walk, *arg)];
+            if (!is_leaf(node, nullptr)) args[arg - node->args] = values[walk_place(&walk, *arg)];
         }
         values[i] = !is_cellwise(node)           ? pack_uniform(p, node)
                     : op_is_coordinate(node->op) ? pack_test(p, node)

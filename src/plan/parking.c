@@ -14,7 +14,7 @@ static const struct chain_field *field_of(const struct chain *chain, int variabl
     EACH(field, chain->fields) {
         if (chain->values.at[field->input].node->index == variable) return field;
     }
-    return NULL;
+    return nullptr;
 }
 
 // The new value goes straight to the old one's place, if nothing needs the old one by then.
@@ -77,7 +77,7 @@ void list_parking_choices(struct plan *plan, struct pass *const *passes, int cou
         for (int i = 0; i < count; i++) {
             const struct chain *chain = passes[i]->blocking->chain;
             const struct chain_field *field = field_of(chain, slot->variable);
-            slot->is_resident |= field != NULL;
+            slot->is_resident |= field != nullptr;
             can_park &= !field || !is_shifted(&chain->values.at[field->input]);
         }
         if (!slot->is_resident || !can_park || parking->count == COUNT_OF(parking->at)) continue;

@@ -7,7 +7,10 @@
 
 #include <math.h>
 
-enum { MOST_STEPS_PER_SWEEP = 8, MOST_SWEEP_WORK = 300, MOST_CHAINED_WORK = 64, MOST_SCRATCH_BYTES = 256 << 20 };
+constexpr int MOST_STEPS_PER_SWEEP = 8;
+constexpr int MOST_SWEEP_WORK = 300;
+constexpr int MOST_CHAINED_WORK = 64;
+constexpr int MOST_SCRATCH_BYTES = 256 << 20;
 
 static int steps_per_sweep(const struct problem *problem) {
     const struct chain *chain = problem->chain;
@@ -57,7 +60,7 @@ const char *choose_pipeline(const struct problem *problem, struct blocking *best
         depth_choices(problem, 1024),
     };
     struct blocking candidate = {.chain = problem->chain, .unroll = stream_unroll(problem->chain)};
-    int picks[COUNT_OF(choices)] = {0}, sweep = steps_per_sweep(problem);
+    int picks[COUNT_OF(choices)] = {}, sweep = steps_per_sweep(problem);
     do {
         candidate.shape =
             (struct shape){SCHEDULE_PIPELINE, choices[1].at[picks[1]], {1, 1, choices[0].at[picks[0]]}, {1, 1, sweep}};
@@ -66,5 +69,5 @@ const char *choose_pipeline(const struct problem *problem, struct blocking *best
     if (!best->chain) return "no tile that fits in memory is wider than its halo";
     best->coordinates_offset = best->scratch_bytes;
     best->scratch_bytes += row_workspace_bytes(problem->plan, best);
-    return NULL;
+    return nullptr;
 }

@@ -4,7 +4,7 @@
 #include "plan/planner.h"
 
 // A shifted value is stored if working it out again for each shift would cost more instructions than this.
-enum { MOST_REPEATED_WORK = 48 };
+constexpr int MOST_REPEATED_WORK = 48;
 
 struct facts {
     struct reach outside; // Where it is needed, from a cell of the grid.
@@ -170,7 +170,7 @@ static void fill_cell_pass(const struct builder *b, struct pass *pass, int time)
         if (!is_cellwise(node)) continue;
         if (is_pass_input(node, now)) {
             read_stored(b, pass, node->op == OP_SHIFT ? node->args[0] : node, node->op == OP_SHIFT);
-            reach_include(&pass->reach, &(struct reach){0}, node->offset);
+            reach_include(&pass->reach, &(struct reach){}, node->offset);
         } else if (node->op == OP_ELEMENT) {
             read_stored(b, pass, node->args[0], true);
         }
@@ -180,7 +180,7 @@ static void fill_cell_pass(const struct builder *b, struct pass *pass, int time)
 // The passes of one time do not depend on each other.
 static void add_passes(const struct builder *b, int time) {
     struct plan *plan = b->plan;
-    struct pass *cells = NULL, *probes = NULL;
+    struct pass *cells = nullptr, *probes = nullptr;
     if (b->stage && time == b->stage_time) PUSH(&plan->arena, b->route->passes, b->stage);
     EACH(output, b->outputs[time]) {
         const struct node *node = output->node;
@@ -203,7 +203,7 @@ static void add_passes(const struct builder *b, int time) {
 
 static void want_results(const struct builder *b) {
     const struct segment *segment = b->route->segment;
-    struct map renamed = {0};
+    struct map renamed = {};
     EACH(assignment, segment->assignments) {
         const struct node *old = renamed_load(segment, assignment);
         if (old && !map_has(&renamed, old))

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_PLAN_NODES = 400000 };
+constexpr int MOST_PLAN_NODES = 400000;
 
 struct pass *add_pass(struct plan *plan, struct route *route, enum pass_kind kind) {
     struct pass *pass = NEW(&plan->arena, struct pass, 1);
-    if (!pass || !PUSH(&plan->arena, route->passes, pass)) return NULL;
+    if (!pass || !PUSH(&plan->arena, route->passes, pass)) return nullptr;
     *pass = (struct pass){.kind = kind, .route = route};
     return pass;
 }
@@ -137,12 +137,12 @@ static bool has_reduction(const struct route *route) {
 static void plan_one_step(const struct planner *planner, struct route *route) {
     struct plan *plan = planner->plan;
     struct shape forced = planner->request->forced;
-    plan_plain_passes(plan, route, NULL);
+    plan_plain_passes(plan, route, nullptr);
     if (forced.schedule == SCHEDULE_PLAIN || plan->block == plan->module->init || route == plan->opening ||
         graph_failed(&plan->graph))
         return;
     // A forced schedule is for a loop's usual steps, and must not hide that it declines them for another reason.
-    if (plan->main) forced = (struct shape){0};
+    if (plan->main) forced = (struct shape){};
     if (forced.schedule && (route != plan->segments[route->segment->number - 1].quiet || !has_reduction(route))) return;
     const struct blocking *stage = stage_route(route, (struct problem){plan, planner->evaluator, .forced = forced});
     if (!plan->main) plan->main = stage;
@@ -174,7 +174,7 @@ static void place_variables(struct plan *plan) {
                                                                   : -1;
         if (variable->kind == GSTEP_SCALAR || plan->variable_places[i] < 0) continue;
         PUSH(&plan->arena, plan->slots,
-             (struct slot){variable->type, SHAPE_GRID, i, variable->symbol >= 0 ? variable : NULL});
+             (struct slot){variable->type, SHAPE_GRID, i, variable->symbol >= 0 ? variable : nullptr});
         if (variable->kind == GSTEP_FIELD)
             plan->footprint += (double)plan->cells * (double)gstep_type_size(variable->type) *
                                (1 + module_writes(module, plan->block, i));
@@ -183,7 +183,7 @@ static void place_variables(struct plan *plan) {
 
 static bool needs_no_control(const struct plan *plan) {
     const struct segment *segment = plan->module->segments.at[plan->block->first_segment - 1];
-    const struct pass *pass = plan->passes.count == 1 ? plan->passes.at[0] : NULL;
+    const struct pass *pass = plan->passes.count == 1 ? plan->passes.at[0] : nullptr;
     return pass && pass->kind == PASS_CELLS && plan->block->body.count == 1 && !pass->latches.count &&
            !pass->route->moves.count && !segment->events.count && segment->assignments.count == 1 &&
            is_cellwise(segment->assignments.at[0].value) && !plan->control_reads_results;
@@ -284,13 +284,13 @@ gstep_status plan_as_asked(const struct plan_request *request, struct decisions 
     plan->module = request->module;
     plan->block = request->block;
     plan->target = *request->target;
-    struct blocking *own = decisions.summing ? NEW(&plan->arena, struct blocking, 1) : NULL;
-    if (own) *own = *decisions.summing, own->chain = NULL;
+    struct blocking *own = decisions.summing ? NEW(&plan->arena, struct blocking, 1) : nullptr;
+    if (own) *own = *decisions.summing, own->chain = nullptr;
     plan->summing = own;
     gstep_status status = fill_plan(plan, request, decisions);
     if (status) {
         plan_free(plan);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

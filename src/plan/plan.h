@@ -168,17 +168,17 @@ struct route {
 
 // Records and `until`s that need the grid are left out of the quiet route, unless they are due every time.
 struct segment_plan {
-    struct route *quiet, *due; // `due` is NULL if nothing was left out.
+    struct route *quiet, *due; // `due` is null if nothing was left out.
     event_list rare;
     int counter_word; // Of the loop that this segment starts.
 };
 
 struct argument {
-    const struct node *setting; // If NULL, `value` holds.
+    const struct node *setting; // If null, `value` holds.
     int64_t value;
 };
 
-enum { LONG_RUN_STEPS = 4096 }; // All runs of at least this length share a plan.
+constexpr int LONG_RUN_STEPS = 4096; // All runs of at least this length share a plan.
 
 struct plan_request {
     const struct module *module;
@@ -208,7 +208,7 @@ struct plan {
 
     struct segment_plan *segments; // By number - 1.
     LIST(struct route *) routes;
-    struct route *opening;           // Stores the invariants before the first step. It may be NULL,
+    struct route *opening;           // Stores the invariants before the first step. It may be null,
     struct pass *copy_in, *copy_out; // and so may these, which come before and after all else.
     pass_list passes;
     LIST(struct slot) slots;
@@ -233,7 +233,7 @@ struct plan {
     int threads, blocks;            // On a GPU; `blocks` is the most that have work.
     int blocks_per_processor;       // That must fit, which limits the registers.
     int64_t scratch_bytes;          // Per CPU thread or GPU block.
-    const struct blocking *main;    // That of the longest loop; NULL if none is blocked.
+    const struct blocking *main;    // That of the longest loop; null if none is blocked.
     const struct blocking *summing; // If it is given, float sums take their order from these tiles.
     bool orders_sums;               // It has a float sum, whose order another resident shape would change.
     double step_seconds;            // Estimated.

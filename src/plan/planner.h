@@ -17,7 +17,7 @@ struct decisions {
 gstep_status plan_as_asked(const struct plan_request *request, struct decisions decisions, struct plan **out);
 // With each value that is in the map replaced.
 const struct segment *rewritten_segment(struct plan *plan, const struct segment *segment, const struct map *rewritten);
-struct pass *add_pass(struct plan *plan, struct route *route, enum pass_kind kind); // NULL if memory ran out.
+struct pass *add_pass(struct plan *plan, struct route *route, enum pass_kind kind); // Null if memory ran out.
 void add_input(struct plan *plan, struct pass *pass, const struct node *node, bool elsewhere);
 void route_walk(const struct route *route, struct walk *walk); // Adds all that the route computes.
 // Whether the control code can read the array at any time.
@@ -40,7 +40,7 @@ static inline bool reads_written_position(const struct segment *segment, const s
 
 /* aligned_rows.c */
 
-enum { WIDEST_GRAIN = 4 };
+constexpr int WIDEST_GRAIN = 4;
 
 bool gains_from_aligning(struct plan *plan, int64_t steps);
 void align_rows(struct plan *plan); // Finds the pitch, and adds the passes that copy.
@@ -86,10 +86,10 @@ const struct node *inline_shifts(struct inliner *inliner, const struct node *roo
 
 void assign_record_rows(struct plan *plan, struct route *route, int steps);
 void assign_slots(struct plan *plan, struct route *route);
-// The old value that the assignment merely renames, or NULL.
+// The old value that the assignment merely renames, or null.
 const struct node *renamed_load(const struct segment *segment, const struct assignment *assignment);
 
-/* The schedules. Each returns why it declines, or NULL after filling in the fastest blocking that it finds. */
+/* The schedules. Each returns why it declines, or null after filling in the fastest blocking that it finds. */
 
 struct problem {
     struct plan *plan;
@@ -110,7 +110,8 @@ const char *build_route_chain(struct problem *problem, const struct route *route
 const char *plan_blocked_pass(struct plan *plan, struct route *route, struct problem problem);
 
 // Values that change from step to step are latched for each step of a pass, which limits its depth.
-enum { MOST_LATCHED_DEPTH = 64, MOST_LATCHED_WORDS = 256 };
+constexpr int MOST_LATCHED_DEPTH = 64;
+constexpr int MOST_LATCHED_WORDS = 256;
 
 const char *choose_tiles(const struct problem *problem, struct blocking *best);
 const char *choose_stream(const struct problem *problem, struct blocking *best);
@@ -118,7 +119,7 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
 const char *choose_pipeline(const struct problem *problem, struct blocking *best);
 const char *choose_pointwise(const struct problem *problem, struct blocking *best);
 
-// Replaces the route's plain passes if that pays, or a schedule is forced. NULL if it did not.
+// Replaces the route's plain passes if that pays, or a schedule is forced. Null if it did not.
 const struct blocking *stage_route(struct route *route, struct problem problem);
 
 // Gives every route of the plan its pass, or returns why not.
@@ -182,8 +183,8 @@ void plan_launch(struct plan *plan, int spill_retries);
 
 /* rows.c: what the wavefront and the pipeline share */
 
-enum { MEMORY_SATURATING_THREADS = 8 };
-#define WAKING_SECONDS 1e-6
+constexpr int MEMORY_SATURATING_THREADS = 8;
+constexpr double WAKING_SECONDS = 1e-6;
 
 int64_t row_workspace_bytes(const struct plan *plan, const struct blocking *blocking);
 bool tile_row(const struct problem *problem, struct blocking *blocking); // False if the halos leave nothing.
@@ -192,8 +193,11 @@ double shared_seconds(const struct plan *plan, const struct blocking *blocking, 
 
 /* teams.c: what tiles and stream share */
 
-enum { WARP = 32, USUAL_THREADS = 256, SCHEDULERS = 4, STATE_ALLOWANCE_BYTES = 4096 };
-#define GRID_BARRIER_SECONDS 1.1e-6
+constexpr int WARP = 32;
+constexpr int USUAL_THREADS = 256;
+constexpr int SCHEDULERS = 4;
+constexpr int STATE_ALLOWANCE_BYTES = 4096;
+constexpr double GRID_BARRIER_SECONDS = 1.1e-6;
 
 struct team_cost {
     double instructions;  // That a warp issues for one step of its patch.

@@ -6,19 +6,22 @@
 
 #include <math.h>
 
-enum { DEEPEST = 1024, MOST_VECTORS = 8, MOST_WORK_IN_FLIGHT = 256, MOST_TASKS = 1024 };
-#define STARTING_STEPS 1.5 // What the first and last step lose, with nothing to overlap.
+constexpr int DEEPEST = 1024;
+constexpr int MOST_VECTORS = 8;
+constexpr int MOST_WORK_IN_FLIGHT = 256;
+constexpr int MOST_TASKS = 1024;
+constexpr double STARTING_STEPS = 1.5; // What the first and last step lose, with nothing to overlap.
 // A run can be cancelled only between passes, so they are kept short once their instructions hide the traffic.
-#define LONGEST_PASS_SECONDS 0.05
-enum { DEEP_ENOUGH = 512 };
-#define TASK_SECONDS (4 * WAKING_SECONDS)
+constexpr double LONGEST_PASS_SECONDS = 0.05;
+constexpr int DEEP_ENOUGH = 512;
+constexpr double TASK_SECONDS = 4 * WAKING_SECONDS;
 
 static const char *find_obstacle(const struct chain *chain) {
     if (!chain_is_pointwise(chain)) return "a cell reads other cells";
     EACH(level, chain->levels) {
         if (level->sinks.count) return "it records cells";
     }
-    return NULL;
+    return nullptr;
 }
 
 static int vectors_together(const struct problem *problem) {
@@ -53,5 +56,5 @@ const char *choose_pointwise(const struct problem *problem, struct blocking *bes
     candidate.tilings[AXIS_X] = (struct tiling){.count = tasks, .extent = ceil_div(plan->cells, tasks)};
     consider(problem, &candidate,
              shared_seconds(plan, &candidate, compute, memory_seconds(plan, traffic_bytes(problem, &candidate))), best);
-    return NULL;
+    return nullptr;
 }

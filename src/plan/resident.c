@@ -6,7 +6,11 @@
 
 #include <math.h>
 
-enum { MOST_ROUTES = 12, MOST_CELLS = 64, MOST_UNROLLED_WORK = 12000, OTHER_REGISTERS = 32, DEEPEST = 1024 };
+constexpr int MOST_ROUTES = 12;
+constexpr int MOST_CELLS = 64;
+constexpr int MOST_UNROLLED_WORK = 12000;
+constexpr int OTHER_REGISTERS = 32;
+constexpr int DEEPEST = 1024;
 
 struct residence {
     struct problem problem; // Its chain is the envelope: no route's halo or margin is wider.
@@ -26,7 +30,7 @@ static const char *find_obstacle(struct plan *plan, const struct route *route) {
         if ((*node)->op == OP_ELEMENT && !is_read_only(plan, (*node)->args[0]))
             return "it reads a position in a field that it writes";
     }
-    return NULL;
+    return nullptr;
 }
 
 static double busyness(const struct pass *pass) { return pass->route->runs * (pass->blocking->chain->work + 1); }
@@ -52,7 +56,7 @@ static const char *add_route(struct residence *r, struct route *route) {
     EACH(level, chain->levels) {
         EACH(sink, level->sinks) r->sums_floats |= sink->reduction && is_float_sum(sink->reduction);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool has_halos(const struct plan *plan, const struct blocking *blocking, int axis) {
@@ -81,7 +85,7 @@ static bool needs_renewing(const struct plan *plan, const struct chain_value *in
 }
 
 static double renewal_seconds(const struct plan *plan, const struct blocking *tiled, const struct chain *chain) {
-    enum { SECTOR_BYTES = 32 };
+    constexpr int SECTOR_BYTES = 32;
     const int *patch = tiled->shape.patch;
     double cells = (double)tiled->threads * volume(patch), owned = 1, cycles = 0;
     for (int axis = 0; axis < AXES; axis++) {
@@ -245,7 +249,7 @@ const char *plan_resident(struct problem problem) {
     plan->kept_words = plan->state_words;
     list_parking_choices(plan, r.passes, r.pass_count, &r.parking);
 
-    struct blocking best = {0};
+    struct blocking best = {};
     if (!plan->arena.failed) search(&r, &best);
     if (!best.chain)
         return "no set of tiles holds the whole grid on the chip, in teams of whole warps; with a float sum, 256 "
@@ -253,5 +257,5 @@ const char *plan_resident(struct problem problem) {
     park_fields(plan, r.passes, r.pass_count, &r.parking, best.parked);
     for (int i = 0; i < r.pass_count; i++) settle_pass(&r, &best, r.passes[i]);
     plan->main = r.busiest->blocking;
-    return NULL;
+    return nullptr;
 }

@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_PATCH = 65536, LARGEST_VOLUME = 1 << 24 };
+constexpr int LARGEST_PATCH = 65536;
+constexpr int LARGEST_VOLUME = 1 << 24;
 
 const char *schedule_name(enum schedule schedule) {
-    static const char *const names[SCHEDULES] = {
-        [SCHEDULE_AUTO] = "auto",         [SCHEDULE_PLAIN] = "plain",        [SCHEDULE_TILES] = "tiles",
-        [SCHEDULE_STREAM] = "stream",     [SCHEDULE_RESIDENT] = "resident",  [SCHEDULE_WAVEFRONT] = "wavefront",
-        [SCHEDULE_PIPELINE] = "pipeline", [SCHEDULE_POINTWISE] = "pointwise"};
+    static const char *const names[SCHEDULES] = {[SCHEDULE_AUTO] = "auto",         [SCHEDULE_PLAIN] = "plain",
+                                                 [SCHEDULE_TILES] = "tiles",       [SCHEDULE_STREAM] = "stream",
+                                                 [SCHEDULE_RESIDENT] = "resident", [SCHEDULE_WAVEFRONT] = "wavefront",
+                                                 [SCHEDULE_PIPELINE] = "pipeline", [SCHEDULE_POINTWISE] = "pointwise"};
     return names[schedule];
 }
 
@@ -43,7 +44,7 @@ static bool read_setting(const char **text, int rank, struct shape *shape) {
 }
 
 gstep_status shape_parse(const char *text, int rank, struct shape *out) {
-    *out = (struct shape){0};
+    *out = (struct shape){};
     if (!text) return GSTEP_OK;
     const char *rest = text;
     while (out->schedule < SCHEDULES && !skip(&rest, schedule_name(out->schedule))) out->schedule++;

@@ -12,8 +12,8 @@ struct allocator {
 };
 
 const struct node *renamed_load(const struct segment *segment, const struct assignment *assignment) {
-    const struct node *value = assignment->value, *old = value->op == OP_VERSION ? value->args[0] : NULL;
-    return old && old->op == OP_LOAD && is_cellwise(old) && segment_assignment(segment, old->index) ? old : NULL;
+    const struct node *value = assignment->value, *old = value->op == OP_VERSION ? value->args[0] : nullptr;
+    return old && old->op == OP_LOAD && is_cellwise(old) && segment_assignment(segment, old->index) ? old : nullptr;
 }
 
 static bool are_alike(const struct slot *a, const struct slot *b) { return a->type == b->type && a->shape == b->shape; }
@@ -82,7 +82,7 @@ static void place_pass(struct allocator *a, struct pass *pass, int number) {
     struct route *route = a->route;
     pass->first_word = plan->state_words;
     node_list latches = pass->latches;
-    pass->latches = (node_list){0};
+    pass->latches = (node_list){};
     EACH(latch, latches) {
         if (map_has(&route->words, *latch)) continue;
         PUSH(&plan->arena, pass->latches, *latch);

@@ -3,7 +3,7 @@
 // the reductions and the records.
 #include "plan/planner.h"
 
-enum { LEAST_SAVING = 2 }; // As a factor of the traffic; transposing the rows takes the rest.
+constexpr int LEAST_SAVING = 2; // As a factor of the traffic; transposing the rows takes the rest.
 
 static int64_t bytes_per_cell(const struct route *route) {
     int64_t bytes = 0;
@@ -20,17 +20,17 @@ const struct blocking *stage_route(struct route *route, struct problem problem) 
     bool is_forced = problem.forced.schedule;
     if (plan->target.family != FAMILY_CPU || !plan->cells ||
         !(is_forced || (!is_cached(plan) && route->passes.count > 2)))
-        return NULL;
+        return nullptr;
 
     struct route plain = *route, alone = {route->segment};
     problem.is_stage = true, problem.steps = 1, problem.is_whole_run = false;
-    if (plan_blocked_pass(plan, &alone, problem) || !alone.passes.count) return NULL;
+    if (plan_blocked_pass(plan, &alone, problem) || !alone.passes.count) return nullptr;
     struct pass *stage = alone.passes.at[0];
     stage->route = route;
-    route->passes = (pass_list){0};
+    route->passes = (pass_list){};
     if (plan_plain_passes(plan, route, stage) &&
         (is_forced || LEAST_SAVING * bytes_per_cell(route) <= bytes_per_cell(&plain)))
         return stage->blocking;
     *route = plain;
-    return NULL;
+    return nullptr;
 }

@@ -7,14 +7,12 @@
 
 #include <math.h>
 
-enum {
-    OTHER_REGISTERS = 52,
-    MOST_UNROLLED_WORK = 5000,
-    DEEPEST = 16,
-    MOST_ROUNDS = 5,
-    BARRIER_CYCLES = 110,
-    CACHED_INSTRUCTIONS = 1600
-};
+constexpr int OTHER_REGISTERS = 52;
+constexpr int MOST_UNROLLED_WORK = 5000;
+constexpr int DEEPEST = 16;
+constexpr int MOST_ROUNDS = 5;
+constexpr int BARRIER_CYCLES = 110;
+constexpr int CACHED_INSTRUCTIONS = 1600;
 
 static int registers_needed(const struct chain *chain, const struct blocking *blocking, const struct team_cost *cost) {
     int kept = 0, passing = 0, fetched = 0, halos_kept = 0;
@@ -113,5 +111,5 @@ const char *choose_stream(const struct problem *problem, struct blocking *best) 
     for (struct shape shape = {SCHEDULE_STREAM}; next_shape(problem, &search, &shape);) try_shape(problem, shape, best);
     if (!best->chain) return why_no_team(problem);
     finish_team(problem, best, AXIS_Z);
-    return NULL;
+    return nullptr;
 }

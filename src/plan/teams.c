@@ -4,7 +4,10 @@
 
 #include <math.h>
 
-enum { WARP_TEAMS_PER_BLOCK = 4, MOST_REGISTERS = 255, MOST_OVERFILLING = 5, SHARED_VECTOR_BYTES = 16 };
+constexpr int WARP_TEAMS_PER_BLOCK = 4;
+constexpr int MOST_REGISTERS = 255;
+constexpr int MOST_OVERFILLING = 5;
+constexpr int SHARED_VECTOR_BYTES = 16;
 
 // The widest load that starts on its own alignment in every row.
 static int grain_of(const struct problem *problem, int patch) {
@@ -22,8 +25,8 @@ static bool crosses(const struct chain_read *read, int stream_axis) {
 // Axes are traded in order, so corners come along with the later axis.
 static bool find_exchange(const struct chain *chain, const struct shape *shape, int stream_axis,
                           struct exchange *exchange) {
-    struct reach needed = {0};
-    const struct node *guards[AXES] = {0};
+    struct reach needed = {};
+    const struct node *guards[AXES] = {};
     exchange->level = -1;
     EACH(level, chain->levels) {
         EACH(read, level->reads) {
@@ -34,8 +37,9 @@ static bool find_exchange(const struct chain *chain, const struct shape *shape, 
             if (exchange->level < 0) exchange->level = (int)(level - chain->levels.at);
             if (read->offset[exchange->axis] * (exchange->side == LOW ? -1 : 1) <= 0) continue;
             for (int axis = 0; axis < AXES; axis++)
-                guards[axis] = !needed.reached || guards[axis] == read->guards.on[axis] ? read->guards.on[axis] : NULL;
-            reach_include(&needed, &(struct reach){0}, read->offset);
+                guards[axis] =
+                    !needed.reached || guards[axis] == read->guards.on[axis] ? read->guards.on[axis] : nullptr;
+            reach_include(&needed, &(struct reach){}, read->offset);
         }
     }
     exchange->guard = guards[exchange->axis];
@@ -78,7 +82,7 @@ static void add_exchange(const struct problem *problem, struct blocking *blockin
     for (int axis = 0; axis < AXES; axis++) cells *= exchange.end[axis] - exchange.first[axis];
     // A row from an earlier turn is ready before this one starts, unless its corners have to be traded first.
     exchange.is_early = !exchange.by_shuffle && exchange.age > 0 && !exchange.round;
-    if (exchange.is_early) exchange.guard = NULL;
+    if (exchange.is_early) exchange.guard = nullptr;
     double share = exchange_share(problem, &blocking->shape, &exchange);
     if (!exchange.guard) cost->halo_registers += cells * words_of(type);
     cost->shared_cycles += share * 2 * cells * words_of(type);
@@ -118,7 +122,7 @@ static void plan_axis(const struct problem *problem, struct blocking *blocking, 
 // A round of trades needs at most one barrier.
 static void plan_level(const struct problem *problem, struct blocking *blocking, int stream_axis, int level,
                        struct team_cost *cost) {
-    struct round_cost rounds[AXES] = {0};
+    struct round_cost rounds[AXES] = {};
     const int *patch = blocking->shape.patch;
     EACH(result, problem->chain->levels.at[level].results) {
         if (!problem->chain->values.at[*result].fold) continue;
@@ -244,6 +248,6 @@ static int find_edge_columns(const struct problem *problem, const struct blockin
 void finish_team(const struct problem *problem, struct blocking *blocking, int stream_axis) {
     struct problem final = *problem;
     final.keeps_exchanges = true;
-    plan_team(&final, blocking, stream_axis, &(struct team_cost){0});
+    plan_team(&final, blocking, stream_axis, &(struct team_cost){});
     blocking->edge_columns = find_edge_columns(problem, blocking);
 }

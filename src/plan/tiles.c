@@ -6,8 +6,10 @@
 
 #include <math.h>
 
-enum { OTHER_REGISTERS = 36, MOST_UNROLLED_WORK = 6000, LONG_STEP_WORK = 60 };
-enum { MOST_RESTING_CELLS = 4 }; // Of a thread: a warp rests only once all of its cells do.
+constexpr int OTHER_REGISTERS = 36;
+constexpr int MOST_UNROLLED_WORK = 6000;
+constexpr int LONG_STEP_WORK = 60;
+constexpr int MOST_RESTING_CELLS = 4; // Of a thread: a warp rests only once all of its cells do.
 
 static int registers_needed(const struct chain *chain, const struct shape *shape, const struct team_cost *cost) {
     int words = 0, temporaries = 0;
@@ -114,5 +116,5 @@ const char *choose_tiles(const struct problem *problem, struct blocking *best) {
     // More resident blocks than there are tiles would only cost registers.
     best->blocks_per_processor =
         (int)min_i64(best->blocks_per_processor, ceil_div(block_count(best), problem->plan->target.processors));
-    return NULL;
+    return nullptr;
 }

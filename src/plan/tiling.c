@@ -3,15 +3,13 @@
 
 #include <math.h>
 
-struct choices choices_or(int forced, struct choices usual) {
-    return forced ? CHOICES(forced) : usual;
-}
+struct choices choices_or(int forced, struct choices usual) { return forced ? CHOICES(forced) : usual; }
 
 struct choices depth_choices(const struct problem *problem, int most) {
     static const int depths[] = {1,  2,  3,  4,  6,   8,   10,  12,  16,  20,  24,
                                  32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024};
     if (problem->forced.depth) return CHOICES(min_int(problem->forced.depth, problem->most_depth));
-    struct choices choices = {0};
+    struct choices choices = {};
     for (int i = 0; i < COUNT_OF(depths) && depths[i] <= min_int(most, problem->most_depth); i++) {
         // A stretch that the program fixes is shared evenly among its passes.
         int depth =

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_REACH = 512 };
+constexpr int LONGEST_REACH = 512;
 
 static const int here[AXES];
 
@@ -162,5 +162,5 @@ const char *remove_rules(const struct chain_request *request, const node_list *r
         if (placements[i].cone.reached)
             map_set_pointer(arena, rewritten, walk.order.at[i],
                             rewrite(request, walk.order.at[i], &placements[i].outside, guards[i], rewritten));
-    return graph_failed(request->graph) ? "a step is too large" : NULL;
+    return graph_failed(request->graph) ? "a step is too large" : nullptr;
 }

@@ -8,7 +8,9 @@
 
 #include <math.h>
 
-enum { DEEPEST = 64, MOST_CROWDING = 3, MOST_SCRATCH_BYTES = 256 << 20 };
+constexpr int DEEPEST = 64;
+constexpr int MOST_CROWDING = 3;
+constexpr int MOST_SCRATCH_BYTES = 256 << 20;
 
 struct lifetime {
     int kept;        // Rows below a wave that its readers still need in the next.
@@ -25,7 +27,7 @@ static void note_read(const struct chain *chain, const struct level *level, cons
     bool is_handed_on = value != read->value;
     int lag = producer < 0 ? 0 : chain->levels.at[producer].lag - (is_handed_on ? chain->lag : 0);
     lifetime->kept = max_int(lifetime->kept, level->lag - read->offset[AXIS_Z] - lag);
-    reach_include(&lifetime->reads, &(struct reach){0}, read->offset);
+    reach_include(&lifetime->reads, &(struct reach){}, read->offset);
     if (!is_handed_on || level - chain->levels.at < producer) return;
     lifetime->needs_copy |= level - chain->levels.at > producer;
     // A turn of the inner loop loads before it stores, so only reads from other columns can be overtaken.
@@ -120,7 +122,7 @@ static void try_shape(const struct problem *problem, struct blocking candidate, 
     for (int value = 0; value < problem->chain->values.count; value++)
         if (max_i64(-lifetimes[value].reads.low[AXIS_X], lifetimes[value].reads.high[AXIS_X]) > patch[AXIS_X]) return;
     if (!tile_row(problem, &candidate) || !tile_by_extent(problem, &candidate, AXIS_Y, patch[AXIS_Y], 1)) return;
-    double wave_bytes = lay_out(problem, &candidate, lifetimes, NULL);
+    double wave_bytes = lay_out(problem, &candidate, lifetimes, nullptr);
     if (candidate.scratch_bytes > MOST_SCRATCH_BYTES) return;
 
     int64_t strips = strip_count(&candidate), threads = plan->target.processors;
@@ -170,7 +172,7 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
         choices_or(forced->patch[AXIS_X], vector_choices(problem)),
         depth_choices(problem, DEEPEST),
     };
-    int picks[COUNT_OF(choices)] = {0};
+    int picks[COUNT_OF(choices)] = {};
     do {
         candidate.shape =
             (struct shape){.schedule = SCHEDULE_WAVEFRONT, .depth = choices[AXES].at[picks[AXES]], .team = {1, 1, 1}};
@@ -183,5 +185,5 @@ const char *choose_wavefront(const struct problem *problem, struct blocking *bes
     best->prefetches = plan->footprint > (double)plan->target.l2_bytes * plan->target.processors * 1.5;
     best->coordinates_offset = best->scratch_bytes;
     best->scratch_bytes += row_workspace_bytes(plan, best);
-    return NULL;
+    return nullptr;
 }

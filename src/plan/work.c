@@ -6,7 +6,7 @@
 bool is_slow_division(const struct node *node) {
     const struct node *divisor = node->args[1];
     if (node->op != OP_DIVIDE || !is_float(node->type)) return false;
-    return !is_constant(divisor) || fabs(frexp(word_float(divisor->type, divisor->value), &(int){0})) != 0.5;
+    return !is_constant(divisor) || fabs(frexp(word_float(divisor->type, divisor->value), &(int){})) != 0.5;
 }
 
 // One that does more than clamp.

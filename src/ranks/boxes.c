@@ -6,11 +6,11 @@
 
 #include <string.h>
 
-enum { RELAY_BYTES = 32 << 20 };
+constexpr int RELAY_BYTES = 32 << 20;
 
 gstep_status create_bytes(gstep_device *device, size_t bytes, gstep_array **out) {
     TRY(gstep_array_create(device, &(gstep_layout){GSTEP_U8, 1, {(int64_t)bytes}}, out));
-    return gstep_array_native(*out, NULL, &(void *){NULL});
+    return gstep_array_native(*out, nullptr, &(void *){nullptr});
 }
 
 gstep_status copier_create(struct spread *s) {
@@ -87,7 +87,7 @@ static gstep_status relay(const struct transfer *t, struct box cells, char *host
 }
 
 static gstep_status transfer_cells(const struct transfer *t, struct box cells, char *host) {
-    if (is_on_host(t->s)) return relay(t, cells, host, NULL);
+    if (is_on_host(t->s)) return relay(t, cells, host, nullptr);
     size_t bytes = (size_t)box_cells(cells) * t->size;
     if (bytes > RELAY_BYTES) {
         int axis = cells.count[AXIS_Z] > 1 ? AXIS_Z : cells.count[AXIS_Y] > 1 ? AXIS_Y : AXIS_X;

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-enum { ROW_GRAIN = 4, ROW_WASTE = 48 };
+constexpr int ROW_GRAIN = 4;
+constexpr int ROW_WASTE = 48;
 
 int cut_axes(const struct division *division) {
     int axes = 0;
@@ -36,7 +37,7 @@ static int torn_axis(const struct habits *habits, const int cuts[AXES]) {
 }
 
 static gstep_status refuse_far_read(const struct module *module, int axis, int at) {
-    struct arena arena = {0};
+    struct arena arena = {};
     const char *name = module->extents.at[axis];
     gstep_status status = source_fail(
         module->source, at,
@@ -84,7 +85,7 @@ static int64_t cut_at(const struct division *division, int axis, int64_t number)
 }
 
 struct box whole_grid_box(const struct division *division) {
-    return (struct box){{0}, {division->sizes[AXIS_Z], division->sizes[AXIS_Y], division->sizes[AXIS_X]}};
+    return (struct box){{}, {division->sizes[AXIS_Z], division->sizes[AXIS_Y], division->sizes[AXIS_X]}};
 }
 
 struct box owned_box(const struct division *division, int rank) {

@@ -19,7 +19,7 @@ static bool can_be_copied(struct arena *arena, const struct module *module, int 
 }
 
 struct far_reads find_far_reads(struct arena *arena, const struct module *module) {
-    struct far_reads found = {0};
+    struct far_reads found = {};
     for (int i = 0; i < module->variables.count; i++) {
         const struct variable *variable = &module->variables.at[i];
         if (!far_axes(variable)) continue;

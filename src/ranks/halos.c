@@ -17,7 +17,7 @@ static size_t message_bytes(const struct spread *s, const struct link *link) {
 
 static void mark_all(struct spread *s, bool is_stale) {
     for (int i = 0; i < local_module(s)->variables.count; i++) s->halos.is_stale[i] = is_stale && is_field(s, i);
-    s->halos.spent = is_stale ? s->division.halo : (struct margins){0};
+    s->halos.spent = is_stale ? s->division.halo : (struct margins){};
 }
 
 static gstep_status mail_create(struct spread *s, struct mail *mail) {
@@ -111,7 +111,7 @@ static gstep_status move_mail(struct spread *s, const struct mail *mail, const s
 void halos_pack(struct spread *s, const struct piece *ahead) { ATTEMPT(s, move_mail(s, &s->halos.out, ahead)); }
 
 void halos_unpack(struct spread *s) {
-    ATTEMPT(s, move_mail(s, &s->halos.in, NULL));
+    ATTEMPT(s, move_mail(s, &s->halos.in, nullptr));
     mark_all(s, false);
 }
 
@@ -139,7 +139,7 @@ void halos_trade(struct spread *s) {
 }
 
 void halos_exchange(struct spread *s) {
-    halos_pack(s, NULL);
+    halos_pack(s, nullptr);
     halos_trade(s);
     halos_unpack(s);
 }

@@ -1,6 +1,7 @@
 #include "ranks/local.h"
 
-enum { MOST_NODES = 8 * MOST_OPERATIONS, FAR_OUTSIDE = 4 * MOST_REACH };
+constexpr int MOST_NODES = 8 * MOST_OPERATIONS;
+constexpr int FAR_OUTSIDE = 4 * MOST_REACH;
 
 static bool is_cut(const struct local *local, int axis) {
     return axis >= 0 && axis < AXES && local->cut_axes >> axis & 1;
@@ -181,7 +182,7 @@ static const struct node *rewrite_node(struct rewriter *rewriter, const struct n
     if (reads_field(local, node) && local->copies[node->args[0]->index])
         changed.args[0] = load(local, local->copies[node->args[0]->index], node->type, VARIES_BY_CELL);
     else if (local->cut_axes && reads_field(local, node))
-        return held_element(local, changed, &(const struct node *){NULL});
+        return held_element(local, changed, &(const struct node *){nullptr});
     if (node->op == OP_SHIFT) return node_shift(&local->module.graph, changed.args[0], node->offset);
     return graph_add(&local->module.graph, changed);
 }
@@ -206,7 +207,7 @@ static const struct node *shared(struct local *local, int record, int axis, enum
 
 const struct slice *recorded_slices(struct rewriter *rewriter, const struct event *event) {
     struct local *local = rewriter->local;
-    struct slice *slices = event->slices ? NEW(&local->module.arena, struct slice, AXES) : NULL;
+    struct slice *slices = event->slices ? NEW(&local->module.arena, struct slice, AXES) : nullptr;
     for (int axis = 0; axis < AXES && slices; axis++) {
         const struct slice *whole = &event->slices[axis];
         slices[axis] = (struct slice){rewrite(rewriter, whole->start), rewrite(rewriter, whole->stride),

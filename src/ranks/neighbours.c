@@ -11,7 +11,7 @@ gstep_status find_neighbours(const gstep_transport *transport, struct neighbours
     } own = {(uint64_t)transport->node, os_cpu_identity()}, *all = calloc((size_t)transport->count, sizeof own);
     gstep_status status = gstep_ranks_agree(transport, all ? GSTEP_OK : OUT_OF_MEMORY());
     if (!status) transport->gather(transport->context, &own, sizeof own, all);
-    *out = (struct neighbours){0};
+    *out = (struct neighbours){};
     for (int rank = 0; all && rank < transport->count; rank++) {
         out->earlier_on_node += all[rank].node == own.node && rank < transport->rank;
         out->sharing_cpus += all[rank].node == own.node && all[rank].cpus == own.cpus;
@@ -47,11 +47,11 @@ static gstep_status open_in_turn(const char *id, int turn, gstep_device **out) {
 
 gstep_status gstep_ranks_open_device(const gstep_transport *transport, const char *id, gstep_device **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(transport);
     struct neighbours neighbours;
     TRY(find_neighbours(transport, &neighbours));
     gstep_status status = gstep_ranks_agree(transport, open_in_turn(id, neighbours.earlier_on_node, out));
-    if (status) *out = NULL; // A device that gridstep opened needs no release.
+    if (status) *out = nullptr; // A device that gridstep opened needs no release.
     return status;
 }

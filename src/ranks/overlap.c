@@ -53,7 +53,7 @@ static void *run_interior(void *context) {
     struct interior *i = context;
     i->status = block_run(&i->s->part, i->s->busiest->writer, i->done, i->passes, i->report);
     if (i->status) snprintf(i->message, sizeof i->message, "%s", gstep_last_error());
-    return NULL;
+    return nullptr;
 }
 
 void run_overlapped(struct spread *s, int64_t done, int64_t passes, gstep_report *report) {
@@ -65,11 +65,11 @@ void run_overlapped(struct spread *s, int64_t done, int64_t passes, gstep_report
 
     struct interior interior = {s, done, passes, report};
     pthread_t thread;
-    if (!s->status && pthread_create(&thread, NULL, run_interior, &interior))
+    if (!s->status && pthread_create(&thread, nullptr, run_interior, &interior))
         keep_status(s, FAIL(GSTEP_ERROR_MEMORY, "cannot start a thread; raise the limit on them, or turn overlap off"));
     bool has_thread = !s->status;
     halos_trade(s);
-    if (has_thread) pthread_join(thread, NULL);
+    if (has_thread) pthread_join(thread, nullptr);
     if (interior.status) keep_status(s, gstep_fail(interior.status, interior.message));
     halos_unpack(s);
 }

@@ -9,16 +9,16 @@
 
 #include <math.h>
 
-enum { MOST_HALO_STEPS = 4096 };
+constexpr int MOST_HALO_STEPS = 4096;
 
 // What an exchange costs, from packing to unpacking, and what it costs to start a piece on a strip.
 static const struct network {
     double latency, bytes_per_second, launch_seconds;
 } cpu_network = {15e-6, 2e9, 5e-6}, gpu_network = {100e-6, 8e9, 50e-6};
 
-#define MOST_HELD_PER_OWNED 1.5
-#define CORE_BYTES_PER_SECOND 15e9
-enum { CORE_CACHE_BYTES = 2 << 20 };
+constexpr double MOST_HELD_PER_OWNED = 1.5;
+constexpr double CORE_BYTES_PER_SECOND = 15e9;
+constexpr int CORE_CACHE_BYTES = 2 << 20;
 
 static int64_t first_value(const struct spread *s, const struct node *setting) {
     return evaluate_integer(&(struct evaluator){simulation_settings(s->whole), .walk.arena = s->arena}, setting);
@@ -51,7 +51,7 @@ void find_busiest(struct spread *s) {
 }
 
 struct margins halo_for(const struct spread *s, int halo_steps) {
-    struct margins halo = {0};
+    struct margins halo = {};
     margins_include(&halo, &s->busiest->reach, halo_steps);
     for (int i = 0; i < s->whole->module->segments.count; i++) {
         margins_include(&halo, &s->pieces.segments[i].quiet.reach, 1);
@@ -147,7 +147,7 @@ gstep_status choose_pace(struct spread *s, const gstep_division *wanted) {
     s->pace = (struct pace){max_int(wanted->halo_steps, 1)};
     if (!s->busiest->writer || s->busiest->writer->suits_host) return GSTEP_OK;
     struct estimate best = {s->pace, .seconds = INFINITY}, trial;
-    TRY(try_depth(s, wanted, (struct shape){0}, 1, &trial));
+    TRY(try_depth(s, wanted, (struct shape){}, 1, &trial));
     struct shape natural = trial.pace.shape;
     int depth = (int)min_i64(max_int(natural.depth, 1), s->busiest_stretch);
     if (wanted->halo_steps) depth = min_int(depth, wanted->halo_steps);

@@ -29,12 +29,12 @@ static struct piece *new_piece(struct cutter *c) {
     struct piece *piece = NEW(c->arena, struct piece, 1);
     struct segment *segment = NEW(c->arena, struct segment, 1);
     struct loop *loop = NEW(c->arena, struct loop, 1);
-    if (c->arena->failed) return NULL;
+    if (c->arena->failed) return nullptr;
     *segment = (struct segment){.number = 1, .loop = loop};
     *loop = (struct loop){.first_segment = 1, .last_segment = 1};
     piece->module.step = loop;
     PUSH(c->arena, loop->body, (struct statement){.segment = segment});
-    return PUSH(c->arena, piece->module.segments, segment) ? piece : NULL;
+    return PUSH(c->arena, piece->module.segments, segment) ? piece : nullptr;
 }
 
 static void assign(struct cutter *c, struct piece *piece, int variable, const struct node *value) {
@@ -68,7 +68,7 @@ static void add_work(struct cutter *c, struct piece *piece, const event_list *ev
             assign(c, piece, assignment->variable, rewrite(&c->rewriter, assignment->value));
     }
     EACH(event, *events) {
-        if ((event->slices != NULL) != on_grid) continue;
+        if ((event->slices != nullptr) != on_grid) continue;
         struct event local = {rewrite(&c->rewriter, event->value), rewrite(&c->rewriter, event->every), event->record,
                               recorded_slices(&c->rewriter, event)};
         piece->has_until |= event->record < 0;
@@ -98,7 +98,7 @@ static void add_course(struct cutter *c, struct course *course, const event_list
         if (event->slices) last = max_int(last, level_of(c, event->value) + 1);
     }
 
-    struct piece *piece = NULL;
+    struct piece *piece = nullptr;
     for (int level = 1; level <= last && (piece = new_piece(c)); level++) {
         EACH(node, walk.order) {
             const struct joint *joint = joint_of(&c->rewriter, *node);
@@ -114,15 +114,15 @@ static void add_course(struct cutter *c, struct course *course, const event_list
     piece->repeats =
         !course->has_joints && c->segment->loop->body.count == 1 && c->segment->loop != c->pieces->local.global->init;
     if (ending != piece) keep(c, course, ending);
-    course->reach = segment_reach(c->arena, c->pieces->local.global, c->segment, events, &(int){0});
+    course->reach = segment_reach(c->arena, c->pieces->local.global, c->segment, events, &(int){});
 }
 
 static void cut_segment(struct pieces *pieces, const struct segment *segment) {
     struct local *local = &pieces->local;
     struct cutter c = {pieces, &local->module.arena, segment, {local, segment->loop == local->global->step}};
     struct segment_courses *courses = &pieces->segments[segment->number - 1];
-    event_list all = {0}, quiet = {0};
-    sort_events(&pieces->events, segment, &(event_list){0}, &(event_list){0}, &all);
+    event_list all = {}, quiet = {};
+    sort_events(&pieces->events, segment, &(event_list){}, &(event_list){}, &all);
     find_levels(&c, &all);
     EACH(event, all) {
         event_list *list = level_of(&c, event->value) ? &courses->rare : &quiet;

@@ -20,7 +20,7 @@ struct piece {
 // One way to run a segment.
 struct course {
     LIST(struct piece *) pieces;
-    const struct piece *writer; // Of the fields. NULL if the segment does nothing.
+    const struct piece *writer; // Of the fields. Null if the segment does nothing.
     struct margins reach;
     bool has_joints;
 };
@@ -35,7 +35,7 @@ struct pieces {
     struct local local;
     struct plan events;               // Holds records of one cell in the form of regions.
     struct segment_courses *segments; // By number - 1.
-    const struct slice **regions;     // By record; NULL for one that every rank can work out.
+    const struct slice **regions;     // By record; null for one that every rank can work out.
     LIST(struct piece *) all;
 };
 

@@ -34,14 +34,14 @@ struct margins segment_reach(struct arena *arena, const struct module *module, c
     struct walk walk = {.arena = arena, .is_leaf = is_same_all_run};
     segment_walk(&(struct segment){.assignments = segment->assignments, .events = *events}, &walk);
     struct reach *cones = NEW(arena, struct reach, walk.order.count), reads = here;
-    if (arena->failed) return (struct margins){0};
+    if (arena->failed) return (struct margins){};
     EACH(assignment, segment->assignments) cones[walk_place(&walk, assignment->value)] = here;
     EACH(event, *events) cones[walk_place(&walk, event->value)] = here;
     for (int i = walk.order.count - 1; i >= 0; i--) {
         const struct node *node = walk.order.at[i];
         struct reach cone = passed_on(module, node, cones[i]);
         if (node->op == OP_REDUCE && is_cellwise(node)) *reduced_axes |= node->reduced;
-        if (is_stored(module, node)) reach_include(&reads, &cone, (int[AXES]){0});
+        if (is_stored(module, node)) reach_include(&reads, &cone, (int[AXES]){});
         EACH_ARG(arg, node) {
             if (is_cellwise(*arg)) reach_include(&cones[walk_place(&walk, *arg)], &cone, node->offset);
         }

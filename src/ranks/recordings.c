@@ -74,7 +74,7 @@ gstep_status recordings_take(struct spread *s, const struct piece *piece) {
 static void place_rows(struct spread *s, int record, struct box share, char *values) {
     const struct history *history = &s->whole->histories[record];
     const struct span *spans = s->recordings[record].spans;
-    struct box row = {{0}, {spans[AXIS_Z].count, spans[AXIS_Y].count, spans[AXIS_X].count}};
+    struct box row = {{}, {spans[AXIS_Z].count, spans[AXIS_Y].count, spans[AXIS_X].count}};
     size_t size = gstep_type_size(history->row.type);
     for (size_t i = 0; i < (size_t)s->recordings[record].rows.count; i++)
         copy_cells(s, (struct holding){.box = row, .host = end_of(history) + i * history->row_bytes},
@@ -104,7 +104,7 @@ gstep_status recordings_gather(struct spread *s) {
     for (int record = 0; record < s->whole->module->records.count; record++) {
         struct history *rows = &s->recordings[record].rows, *history = &s->whole->histories[record];
         if (!rows->count) continue;
-        char *inbox = s->transport.rank ? NULL : malloc((size_t)rows->count * history->row_bytes + 1);
+        char *inbox = s->transport.rank ? nullptr : malloc((size_t)rows->count * history->row_bytes + 1);
         if (!s->transport.rank && !inbox) keep_status(s, OUT_OF_MEMORY());
         if (!history->is_elsewhere) ATTEMPT(s, history_reserve(history, rows->count));
         gstep_status status = agree_on_status(s);

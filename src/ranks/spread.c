@@ -34,7 +34,7 @@ static gstep_status divide(struct spread *s, const gstep_division *wanted) {
     TRY(arena_status(s->arena));
     for (int axis = 0; axis < AXES; axis++)
         s->division.sizes[axis] = s->whole->extents[axis], s->division.periodic[axis] = module->periodic[axis];
-    TRY(count_elements(s->division.sizes, AXES, &(size_t){0}));
+    TRY(count_elements(s->division.sizes, AXES, &(size_t){}));
     TRY(choose_cuts(&s->division, module, wanted->cuts, s->transport.count, &habits));
     TRY(pieces_create(&s->pieces, module, &s->division));
     find_busiest(s);
@@ -59,7 +59,7 @@ static gstep_status start(const gstep_transport *transport, gstep_simulation *wh
     struct spread *s = whole->spread = NEW(&whole->arena, struct spread, 1);
     if (!s) return OUT_OF_MEMORY();
     *s = (struct spread){whole, &whole->arena, *transport, .passes_between_notes = 1};
-    s->transport.release = NULL; // Not before all ranks have got this far.
+    s->transport.release = nullptr; // Not before all ranks have got this far.
     uint64_t float_mode = os_enter_float_mode(false);
     gstep_status status = divide(s, wanted);
     os_leave_float_mode(float_mode);
@@ -71,10 +71,10 @@ static gstep_status allocate(struct spread *s) {
     const struct module *module = whole->module;
     s->division.halo = halo_for(s, s->pace.halo_steps);
     s->part = (struct block){held_box(&s->division, s->transport.rank), owned_box(&s->division, s->transport.rank)};
-    TRY(count_elements(s->part.box.count, AXES, &(size_t){0}));
+    TRY(count_elements(s->part.box.count, AXES, &(size_t){}));
     s->traffic.held_cells = box_cells(s->part.box);
     s->recordings = NEW(s->arena, struct recording, module->records.count);
-    TRY(block_create(s, &s->part, NULL));
+    TRY(block_create(s, &s->part, nullptr));
     whole->scalars = memcpy(s->part.scalars, whole->scalars, sizeof(word) * (size_t)module->variables.count);
     for (int i = 0; i < module->records.count; i++)
         whole->histories[i].is_elsewhere = s->transport.rank && module->records.at[i].slices;
@@ -116,13 +116,13 @@ gstep_status gstep_ranks_create_simulation(const gstep_transport *transport, gst
                                            const gstep_options *options, const gstep_division *division,
                                            gstep_simulation **out) {
     REQUIRE(transport);
-    gstep_simulation *whole = NULL;
+    gstep_simulation *whole = nullptr;
     gstep_status status = program && device && out && (tables || table_count <= 0)
                               ? simulation_create(program, device, tables, table_count, options, &delegate, &whole)
                               : FAIL(GSTEP_ERROR_ARGUMENT,
                                      "%s: the program, the device, the tables and `out` must not be NULL", __func__);
-    status = spread_out(transport, whole, status, division ? division : &(gstep_division){0});
-    if (out) *out = status ? NULL : whole;
+    status = spread_out(transport, whole, status, division ? division : &(gstep_division){});
+    if (out) *out = status ? nullptr : whole;
     if (!status) {
         whole->spread->transport.release = transport->release;
         return GSTEP_OK;
@@ -133,16 +133,16 @@ gstep_status gstep_ranks_create_simulation(const gstep_transport *transport, gst
 }
 
 gstep_division gstep_simulation_division(const gstep_simulation *simulation) {
-    const struct spread *s = simulation ? simulation->spread : NULL;
-    if (!s) return (gstep_division){0};
-    gstep_division division = {{0}, s->pace.halo_steps, s->pace.overlaps ? GSTEP_OVERLAP_ON : GSTEP_OVERLAP_OFF};
+    const struct spread *s = simulation ? simulation->spread : nullptr;
+    if (!s) return (gstep_division){};
+    gstep_division division = {{}, s->pace.halo_steps, s->pace.overlaps ? GSTEP_OVERLAP_ON : GSTEP_OVERLAP_OFF};
     for (int position = 0; position < simulation->module->rank; position++)
         division.cuts[position] = s->division.cuts[axis_at(simulation->module->rank, position)];
     return division;
 }
 
 gstep_traffic gstep_simulation_traffic(gstep_simulation *simulation) {
-    if (!simulation || !simulation->spread) return (gstep_traffic){0};
+    if (!simulation || !simulation->spread) return (gstep_traffic){};
     pthread_mutex_lock(&simulation->mutex);
     gstep_traffic traffic = simulation->spread->traffic;
     pthread_mutex_unlock(&simulation->mutex);

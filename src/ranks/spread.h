@@ -12,7 +12,7 @@ struct block {
     int64_t *extents;
     word *parameters, *scalars;
     gstep_array **arrays;           // By variable. Those of fields hold bytes.
-    gstep_simulation **simulations; // By piece; NULL for one that does not run here.
+    gstep_simulation **simulations; // By piece; null for one that does not run here.
     struct spares spares;
 };
 
@@ -67,7 +67,7 @@ struct spread {
 
     struct block part;
     struct halos halos;
-    gstep_kernel *copier; // These two are NULL unless the device is a GPU.
+    gstep_kernel *copier; // These two are null unless the device is a GPU.
     gstep_queue *queue;
     struct recording *recordings;
     char *own_joints, *all_joints, *table; // For combining.

@@ -48,7 +48,7 @@ static gstep_status run_course(struct stepper *stepper, const struct course *cou
     bool overlaps = s->pace.overlaps && course == s->busiest && *passes == room;
     EACH(item, course->pieces) {
         const struct piece *piece = *item;
-        gstep_report report = {0};
+        gstep_report report = {};
         if (overlaps)
             run_overlapped(s, done, *passes, &report);
         else
@@ -89,7 +89,7 @@ static gstep_status run_loop(struct stepper *stepper, const struct loop *loop, i
         EACH(statement, loop->body) {
             TRY(statement->segment
                     ? run_segment(stepper, statement->segment, *done, &passes, stopped)
-                    : run_loop(stepper, statement->loop, &(int64_t){0},
+                    : run_loop(stepper, statement->loop, &(int64_t){},
                                evaluate_integer(&stepper->evaluator, statement->loop->count), &(bool){false}));
         }
         *done += passes;
@@ -152,7 +152,7 @@ static gstep_status run_blocks(struct stepper *stepper, int64_t steps) {
 
     if (!notes[KEEPS_HALOS]) TRY(copies_refresh(s));
     if (whole->module->init && !whole->is_started) {
-        TRY(run_loop(stepper, whole->module->init, &(int64_t){0}, 1, &(bool){false}));
+        TRY(run_loop(stepper, whole->module->init, &(int64_t){}, 1, &(bool){false}));
         TRY(copies_refresh(s));
     }
     whole->is_started = true;
@@ -179,12 +179,12 @@ static gstep_status run_together(struct stepper *stepper, int64_t steps, gstep_s
 }
 
 gstep_status spread_run(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct stepper stepper = {simulation->spread, {simulation_settings(simulation), .walk.arena = &arena}, report};
-    gstep_status held = uses_begin(simulation->uses.at, simulation->uses.count, NULL);
+    gstep_status held = uses_begin(simulation->uses.at, simulation->uses.count, nullptr);
     uint64_t float_mode = os_enter_float_mode(false);
     gstep_status status = run_together(&stepper, steps, held);
     os_leave_float_mode(float_mode);
     arena_free(&arena);
-    return held ? status : uses_end(simulation->uses.at, simulation->uses.count, NULL, status);
+    return held ? status : uses_end(simulation->uses.at, simulation->uses.count, nullptr, status);
 }

@@ -28,7 +28,7 @@ static int64_t first_nonfinite(gstep_type type, const void *array, int64_t count
     return -1;
 }
 
-// `write` is NULL for the data that a run starts from.
+// `write` is null for the data that a run starts from.
 static gstep_status require_finite(const struct reference_run *run, int number, const void *values,
                                    const struct assignment *write, const char *moment) {
     const struct module *module = run->module;
@@ -36,7 +36,7 @@ static gstep_status require_finite(const struct reference_run *run, int number, 
     int64_t found = first_nonfinite(variable->type, values, variable->kind == GSTEP_SCALAR ? 1 : cell_count(run, 0));
     if (found < 0) return GSTEP_OK;
 
-    struct arena arena = {0};
+    struct arena arena = {};
     struct text message = {.arena = &arena};
     text_format(&message, "%s `%s` %s %s", moment, variable->name, write ? "becomes" : "is",
                 isnan(word_float(variable->type, word_load(variable->type, values, found))) ? "NaN" : "infinite");
@@ -106,7 +106,7 @@ static gstep_status compute(const struct results *results, int place) {
         *number = word_load(node->type, results->arrays[walk_place(results->walk, node->args[0])],
                             result_number(results, node->args[1]).as_i64);
     } else if (node->variation == VARIES_BY_STEP) {
-        word arguments[MOST_ARGS] = {0};
+        word arguments[MOST_ARGS] = {};
         EACH_ARG(arg, node) arguments[arg - node->args] = result_number(results, *arg);
         *number = evaluate_operation(node, arguments);
     }
@@ -169,7 +169,7 @@ static void find_last_uses(const struct walk *walk, int *last_uses) {
 
 static void free_result(const struct results *results, int place) {
     if (results->walk->order.at[place]->op != OP_LOAD) free(results->arrays[place]);
-    results->arrays[place] = NULL;
+    results->arrays[place] = nullptr;
 }
 
 static gstep_status evaluate_segment(const struct results *results, struct arena *arena, const struct segment *segment,
@@ -177,7 +177,7 @@ static gstep_status evaluate_segment(const struct results *results, struct arena
     struct reference_run *run = results->run;
     const struct walk *walk = results->walk;
     int count = walk->order.count, *last_uses = NEW(arena, int, count);
-    LIST(int) held = {0};
+    LIST(int) held = {};
     TRY(arena_status(arena));
     EACH(assignment, segment->assignments) last_uses[walk_place(walk, assignment->value)] = count;
     EACH(event, segment->events) {
@@ -194,7 +194,7 @@ static gstep_status evaluate_segment(const struct results *results, struct arena
     for (int i = 0; i < count; i++) {
         TRY(compute(results, i));
         for (int place; write < writes_end && (place = walk_place(walk, write->value)) <= i; write++) {
-            word number = is_cellwise(write->value) ? (word){0} : result_number(results, write->value);
+            word number = is_cellwise(write->value) ? (word){} : result_number(results, write->value);
             if (!is_cellwise(write->value) || results->arrays[place])
                 TRY(require_finite(run, write->variable, is_cellwise(write->value) ? results->arrays[place] : &number,
                                    write, moment));
@@ -226,7 +226,7 @@ static gstep_status evaluate_segment(const struct results *results, struct arena
 }
 
 static gstep_status run_segment(struct reference_run *run, const struct segment *segment, int64_t done) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct walk walk = {.arena = &arena, .is_leaf = is_same_all_run};
     if (run->stop_at_nonfinite)
         EACH(write, segment->writes) walk_add(&walk, write->value);
@@ -248,8 +248,7 @@ static gstep_status run_loop(struct reference_run *run, const struct loop *loop,
                 TRY(run_segment(run, statement->segment, *done));
                 continue;
             }
-            TRY(run_loop(run, statement->loop, &(int64_t){0},
-                         evaluate_integer(run->evaluator, statement->loop->count)));
+            TRY(run_loop(run, statement->loop, &(int64_t){}, evaluate_integer(run->evaluator, statement->loop->count)));
             run->stopped = false;
         }
     }
@@ -268,9 +267,9 @@ static gstep_status run_block(struct reference_run *run, const struct loop *bloc
             !(run->arrays[i] = calloc(array_bytes(run, variable->type, 0) + sizeof(word), 1)))
             return OUT_OF_MEMORY();
         if (run->stop_at_nonfinite && variable->kind == GSTEP_FIELD && block == module->step)
-            TRY(require_finite(run, i, run->arrays[i], NULL, "at the start"));
+            TRY(require_finite(run, i, run->arrays[i], nullptr, "at the start"));
     }
-    return block == module->step ? run_loop(run, block, &run->step, last_step) : run_loop(run, block, &(int64_t){0}, 1);
+    return block == module->step ? run_loop(run, block, &run->step, last_step) : run_loop(run, block, &(int64_t){}, 1);
 }
 
 gstep_status reference_advance(struct reference_run *run, const struct loop *block, int64_t last_step) {
@@ -278,7 +277,7 @@ gstep_status reference_advance(struct reference_run *run, const struct loop *blo
     for (int i = 0; i < run->module->variables.count; i++) {
         if (!is_hidden_field(&run->module->variables.at[i])) continue;
         free(run->arrays[i]);
-        run->arrays[i] = NULL;
+        run->arrays[i] = nullptr;
     }
     return status;
 }

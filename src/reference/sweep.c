@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { SLAB_CELLS = 1 << 14 };
+constexpr int SLAB_CELLS = 1 << 14;
 
 // The slab, widened by a reach. A node that is read at offsets far apart has several.
 struct window {
@@ -41,7 +41,7 @@ static word read_array(const struct sweeper *s, const struct node *node, const v
     for (int axis = AXES - 1; axis >= 0; axis--) {
         inside[axis] = cell[axis];
         if (cell[axis] >= 0 && cell[axis] < s->sizes[axis]) continue;
-        struct side side = {module->periodic[axis] ? RULE_PERIODIC : RULE_NONE, NULL};
+        struct side side = {module->periodic[axis] ? RULE_PERIODIC : RULE_NONE, nullptr};
         if (is_field_value(node)) side = variable_of(module, node)->sides[axis][cell[axis] < 0 ? LOW : HIGH];
         if (side.rule == RULE_CONSTANT) return result_number(s->results, side.value);
         inside[axis] = fold_index(cell[axis], s->sizes[axis], side.rule, side.rule);
@@ -70,7 +70,7 @@ static double window_cells(const struct sweeper *s, const struct reach *reach) {
 }
 
 static void request(struct sweeper *s, int place, const struct reach *reader, const int offset[AXES]) {
-    struct reach wanted = {0};
+    struct reach wanted = {};
     reach_include(&wanted, reader, offset);
     EACH(window, s->windows[place]) {
         struct reach merged = window->reach;
@@ -79,21 +79,18 @@ static void request(struct sweeper *s, int place, const struct reach *reader, co
         window->reach = merged;
         return;
     }
-    PUSH(&s->arena, s->windows[place], (struct window){wanted, NULL});
+    PUSH(&s->arena, s->windows[place], (struct window){wanted, nullptr});
 }
 
-static bool is_source(const struct node *node, const void *context) {
-    (void)context;
-    return !is_cellwise(node) || is_held_in_array(node);
-}
+static bool is_source(const struct node *node, const void *) { return !is_cellwise(node) || is_held_in_array(node); }
 
 static void find_windows(struct sweeper *s) {
     int count = s->walk.order.count;
-    request(s, count - 1, &(struct reach){.reached = true}, (int[AXES]){0});
+    request(s, count - 1, &(struct reach){.reached = true}, (int[AXES]){});
     s->last_readers[count - 1] = count;
     for (int i = count - 1; i >= 0; i--) {
         const struct node *node = s->walk.order.at[i];
-        if (is_source(node, NULL)) continue;
+        if (is_source(node, nullptr)) continue;
         EACH_ARG(arg, node) {
             if (!is_neighbourly(node, arg)) continue;
             int place = walk_place(&s->walk, *arg);
@@ -134,14 +131,14 @@ static void find_operand(const struct sweeper *s, const struct node *node, const
 static void fill_window(const struct sweeper *s, const struct node *node, const struct window *window) {
     const struct results *results = s->results;
     const struct reach *reach = &window->reach;
-    const struct node *stored = node->op == OP_ELEMENT ? node->args[0] : is_held_in_array(node) ? node : NULL;
-    const void *array = stored ? results->arrays[walk_place(results->walk, stored)] : NULL;
+    const struct node *stored = node->op == OP_ELEMENT ? node->args[0] : is_held_in_array(node) ? node : nullptr;
+    const void *array = stored ? results->arrays[walk_place(results->walk, stored)] : nullptr;
     struct operand operands[MOST_ARGS];
     int count = 0;
-    if (!is_source(node, NULL))
+    if (!is_source(node, nullptr))
         EACH_ARG(arg, node) find_operand(s, node, arg, reach, &operands[count++]);
 
-    word *next = window->values, arguments[MOST_ARGS] = {0};
+    word *next = window->values, arguments[MOST_ARGS] = {};
     for (int64_t z = 0; z < window_extent(s, reach, AXIS_Z); z++) {
         for (int64_t y = 0; y < window_extent(s, reach, AXIS_Y); y++) {
             int64_t cell[AXES] = {s->first[0] + reach->low[0] + z, s->first[1] + reach->low[1] + y,
@@ -164,7 +161,7 @@ static void fill_window(const struct sweeper *s, const struct node *node, const 
 static void free_windows(const struct sweeper *s, int place) {
     EACH(window, s->windows[place]) {
         free(window->values);
-        window->values = NULL;
+        window->values = nullptr;
     }
 }
 
@@ -173,11 +170,11 @@ static gstep_status sweep_slab(const struct sweeper *s, cell_visitor *visit, voi
         const struct node *node = s->walk.order.at[i];
         EACH(window, s->windows[i]) {
             double bytes = window_cells(s, &window->reach) * sizeof(word);
-            window->values = bytes < 0x1p40 ? calloc((size_t)bytes, 1) : NULL;
+            window->values = bytes < 0x1p40 ? calloc((size_t)bytes, 1) : nullptr;
             if (!window->values) return OUT_OF_MEMORY();
             fill_window(s, node, window);
         }
-        if (is_source(node, NULL)) continue;
+        if (is_source(node, nullptr)) continue;
         EACH_ARG(arg, node) {
             int place = walk_place(&s->walk, *arg);
             if (s->last_readers[place] == i) free_windows(s, place);

@@ -79,7 +79,7 @@ static bool note_reader(gstep_array *array, gstep_queue *queue, uint64_t ticket)
         place++;
     struct mark *readers =
         place < array->reader_count ? array->readers : realloc(array->readers, sizeof *readers * ((size_t)place + 1));
-    if (readers && place == array->reader_count) readers[array->reader_count++] = (struct mark){0};
+    if (readers && place == array->reader_count) readers[array->reader_count++] = (struct mark){};
     if (readers) array->readers = readers;
     if (readers && (readers[place].queue != queue || readers[place].ticket < ticket))
         mark_set(&readers[place], queue, ticket);
@@ -88,11 +88,11 @@ static bool note_reader(gstep_array *array, gstep_queue *queue, uint64_t ticket)
 }
 
 static void forget_readers(gstep_array *array) {
-    for (int i = 0; i < array->reader_count; i++) mark_set(&array->readers[i], NULL, 0);
+    for (int i = 0; i < array->reader_count; i++) mark_set(&array->readers[i], nullptr, 0);
 }
 
 gstep_status uses_end(const struct use *uses, int count, gstep_queue *queue, gstep_status status) {
-    if (!native_queue(queue)) queue = NULL;
+    if (!native_queue(queue)) queue = nullptr;
     uint64_t ticket = queue ? ++queue->issued : 0;
     for (int i = 0; i < count; i++) {
         gstep_array *array = uses[i].array;
@@ -109,9 +109,9 @@ gstep_status uses_end(const struct use *uses, int count, gstep_queue *queue, gst
 }
 
 void array_settle(gstep_array *array) {
-    mark_await(array->writer, NULL);
-    for (int i = 0; i < array->reader_count; i++) mark_await(array->readers[i], NULL);
-    mark_set(&array->writer, NULL, 0);
+    mark_await(array->writer, nullptr);
+    for (int i = 0; i < array->reader_count; i++) mark_await(array->readers[i], nullptr);
+    mark_set(&array->writer, nullptr, 0);
     forget_readers(array);
     free(array->readers);
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_PARAMETERS = 128 };
+constexpr int USUAL_PARAMETERS = 128;
 
 static gstep_status add_array(struct call *call, int operand, const char *name, gstep_array *array) {
     int same_as = 0;
@@ -32,7 +32,7 @@ static gstep_status add_arguments(struct call *call, const gstep_call *given) {
             TRY(add_array(call, operand, argument->name, argument->array));
             continue;
         }
-        call->arrays[operand] = NULL;
+        call->arrays[operand] = nullptr;
         call->operands[operand] =
             (struct operand){argument->name, is_float(argument->type) ? GSTEP_F64 : GSTEP_I64, -1, operand};
         call->parameters[own + operand] = argument_value(argument);
@@ -86,7 +86,7 @@ static gstep_status run_steps(struct call *call, const struct prepared *prepared
 
 static gstep_status run(struct call *call, const struct prepared *prepared, const gstep_call *given, word *number) {
     bool is_direct = prepared->compilation.plan && prepared->compilation.plan->is_direct;
-    gstep_queue *queue = is_direct ? given->queue : NULL;
+    gstep_queue *queue = is_direct ? given->queue : nullptr;
     gstep_report unwanted, *report = given->report ? given->report : &unwanted;
     *report = (gstep_report){.steps = is_direct, .schedule = schedule_name(SCHEDULE_PLAIN), .depth = 1};
     struct use uses[MOST_OPERANDS];
@@ -113,7 +113,7 @@ struct result {
 static gstep_status deliver(struct call *call, const struct prepared *prepared, const gstep_call *given,
                             struct result *result) {
     bool is_number = prepared->output->kind == GSTEP_SCALAR;
-    gstep_layout layout = is_number ? (gstep_layout){0} : call->arrays[OPERAND_INPUT]->layout;
+    gstep_layout layout = is_number ? (gstep_layout){} : call->arrays[OPERAND_INPUT]->layout;
     layout.type = result->type = prepared->output->type;
     if (result->layout) {
         *result->layout = layout;
@@ -130,8 +130,8 @@ static gstep_status deliver(struct call *call, const struct prepared *prepared, 
 
 static gstep_status perform_call(struct call *call, gstep_array *input, const gstep_call *given,
                                  struct result *result) {
-    TRY(add_array(call, OPERAND_INPUT, NULL, input));
-    TRY(add_array(call, OPERAND_OUTPUT, NULL, result->output));
+    TRY(add_array(call, OPERAND_INPUT, nullptr, input));
+    TRY(add_array(call, OPERAND_OUTPUT, nullptr, result->output));
     TRY(add_arguments(call, given));
     if (given->queue && given->queue->device != call->device)
         return FAIL(GSTEP_ERROR_ARGUMENT, "the queue is on %s, but the input is on %s; use a queue of that device",
@@ -161,7 +161,7 @@ static gstep_status perform(gstep_operator *op, gstep_array *input, int64_t step
     call.operand_count = FIRST_NAMED_OPERAND + given->argument_count;
     call.parameter_count = op->composition.parameter_count + call.operand_count;
     word *many_parameters =
-        call.parameter_count > USUAL_PARAMETERS ? malloc(sizeof(word) * (size_t)call.parameter_count) : NULL;
+        call.parameter_count > USUAL_PARAMETERS ? malloc(sizeof(word) * (size_t)call.parameter_count) : nullptr;
     if (call.parameter_count > USUAL_PARAMETERS && !many_parameters) return OUT_OF_MEMORY();
     call.parameters = many_parameters ? many_parameters : few_parameters;
     gstep_status status = perform_call(&call, input, given, result);
@@ -176,10 +176,10 @@ gstep_status gstep_apply(gstep_operator *op, gstep_array *input, gstep_array *ou
 
 gstep_status gstep_apply_new(gstep_operator *op, gstep_array *input, const gstep_call *call, gstep_array **out) {
     REQUIRE(out);
-    gstep_array *made = NULL;
+    gstep_array *made = nullptr;
     gstep_status status = perform(op, input, 1, call, &(struct result){.made = &made});
     if (status) gstep_array_release(made);
-    *out = status ? NULL : made;
+    *out = status ? nullptr : made;
     return status;
 }
 
@@ -195,7 +195,7 @@ gstep_status gstep_iterate(gstep_operator *op, gstep_array *array, int64_t steps
 
 gstep_status gstep_reduce(gstep_operator *op, gstep_array *input, const gstep_call *call, double *result) {
     REQUIRE(result);
-    struct result reduced = {0};
+    struct result reduced = {};
     TRY(perform(op, input, 1, call, &reduced));
     *result = word_float(reduced.type, reduced.number);
     return GSTEP_OK;
@@ -203,7 +203,7 @@ gstep_status gstep_reduce(gstep_operator *op, gstep_array *input, const gstep_ca
 
 gstep_status gstep_reduce_integer(gstep_operator *op, gstep_array *input, const gstep_call *call, int64_t *result) {
     REQUIRE(result);
-    struct result reduced = {0};
+    struct result reduced = {};
     TRY(perform(op, input, 1, call, &reduced));
     if (is_float(reduced.type)) return FAIL(GSTEP_ERROR_ARGUMENT, "the operator gives a float; use gstep_reduce()");
     *result = word_integer(reduced.type, reduced.number);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_ELEMENTS 0x1p48
+constexpr double MOST_ELEMENTS = 0x1p48;
 
 gstep_status count_elements(const int64_t *shape, int rank, size_t *count) {
     double bound = 1;
@@ -33,12 +33,12 @@ static gstep_status check_layout(const gstep_layout *layout, size_t *count) {
     return count_elements(layout->shape, layout->rank, count);
 }
 
-// `wrapped` is NULL for new memory. An empty array always gets its own, since kernels may touch its first element.
+// `wrapped` is null for new memory. An empty array always gets its own, since kernels may touch its first element.
 static gstep_status make_array(gstep_device *device, void *wrapped, const gstep_layout *layout, gstep_array **out) {
     size_t count;
     TRY(check_layout(layout, &count));
     size_t bytes = count * gstep_type_size(layout->type);
-    struct allocation storage = {device, count ? wrapped : NULL, bytes, true};
+    struct allocation storage = {device, count ? wrapped : nullptr, bytes, true};
     TRY(storage.memory ? device->backend->check_memory(device, wrapped, bytes)
                        : allocation_reserve(&storage, device, bytes));
 
@@ -46,7 +46,7 @@ static gstep_status make_array(gstep_device *device, void *wrapped, const gstep_
     if (!array && storage.memory != wrapped) allocation_free(&storage);
     if (!array) return OUT_OF_MEMORY();
     *array = (gstep_array){.references = 1,
-                           .layout = {layout->type, layout->rank, {0}},
+                           .layout = {layout->type, layout->rank, {}},
                            .count = count,
                            .storage = storage,
                            .is_wrapped = storage.memory == wrapped,
@@ -62,28 +62,28 @@ static gstep_status make_array(gstep_device *device, void *wrapped, const gstep_
 
 gstep_status gstep_array_create(gstep_device *device, const gstep_layout *layout, gstep_array **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(device);
     REQUIRE(layout);
-    return make_array(device, NULL, layout, out);
+    return make_array(device, nullptr, layout, out);
 }
 
 gstep_status gstep_array_wrap(gstep_device *device, void *memory, const gstep_layout *layout, gstep_array **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(device);
     REQUIRE(memory);
     REQUIRE(layout);
     return make_array(device, memory, layout, out);
 }
 
-gstep_layout gstep_array_layout(const gstep_array *array) { return array ? array->layout : (gstep_layout){0}; }
+gstep_layout gstep_array_layout(const gstep_array *array) { return array ? array->layout : (gstep_layout){}; }
 
-gstep_device *gstep_array_device(const gstep_array *array) { return array ? array->storage.device : NULL; }
+gstep_device *gstep_array_device(const gstep_array *array) { return array ? array->storage.device : nullptr; }
 
 gstep_status gstep_array_native(gstep_array *array, gstep_queue *queue, void **memory) {
     REQUIRE(memory);
-    *memory = NULL;
+    *memory = nullptr;
     REQUIRE(array);
     struct use use = {array, ACCESS_WRITE};
     TRY(uses_begin(&use, 1, queue));

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { ARRAY_KINDS = 1 << GSTEP_FIELD | 1 << GSTEP_TABLE, UNKNOWN = -1 };
+constexpr int ARRAY_KINDS = 1 << GSTEP_FIELD | 1 << GSTEP_TABLE;
+constexpr int UNKNOWN = -1;
 
 gstep_type choose_real(const gstep_program *program, const gstep_binding *bindings, int count, gstep_type wanted) {
     for (int i = 0; i < count && wanted == GSTEP_REAL; i++) {
@@ -124,7 +125,7 @@ bool gstep_program_writes(const gstep_program *program, const char *name) {
 static bool discards_symbol(const struct module *module, int symbol) {
     if (!module->init) return false;
     const struct segment *segment = module->segments.at[module->init->first_segment - 1];
-    struct arena arena = {0};
+    struct arena arena = {};
     struct walk walk = {.arena = &arena};
     segment_walk(segment, &walk);
     bool discards = !arena.failed;

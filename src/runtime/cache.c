@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_IDLE_KERNELS = 64 };
+constexpr int MOST_IDLE_KERNELS = 64;
 
 struct entry {
     struct kernel kernel;
@@ -31,7 +31,7 @@ static void drop_unfinished(void) {
         *link = entry->next;
         free(entry);
     }
-    pthread_cond_init(&changed, NULL);
+    pthread_cond_init(&changed, nullptr);
     unlock();
 }
 
@@ -64,8 +64,8 @@ static struct entry *claim(gstep_device *device, struct cache_key key) {
 }
 
 static gstep_status build(gstep_device *device, const struct code *code, struct kernel *kernel) {
-    struct arena arena = {0};
-    struct binary binary = {0};
+    struct arena arena = {};
+    struct binary binary = {};
     gstep_status status = binary_obtain_code(device, code, &arena, &binary);
     if (!status) status = device->backend->load(device, code, &binary, &kernel->loaded);
     kernel->spill_bytes = binary.spill_bytes;
@@ -82,7 +82,7 @@ gstep_status kernel_obtain_code(gstep_device *device, const struct code *code, s
     if (!entry) return OUT_OF_MEMORY();
     gstep_status status = GSTEP_OK;
     if (!entry->kernel.loaded) {
-        struct kernel kernel = {0};
+        struct kernel kernel = {};
         status = build(device, code, &kernel);
         lock();
         entry->kernel = kernel;
@@ -91,7 +91,7 @@ gstep_status kernel_obtain_code(gstep_device *device, const struct code *code, s
         unlock();
         if (status) free(entry);
     }
-    *out = status ? NULL : &entry->kernel;
+    *out = status ? nullptr : &entry->kernel;
     return status;
 }
 
@@ -102,7 +102,7 @@ gstep_status kernel_obtain(gstep_device *device, const char *source, struct kern
 
 // Unloads the device's idle kernels after the first `kept`. Unlocks.
 static void evict(const gstep_device *device, int kept) {
-    struct entry *evicted = NULL;
+    struct entry *evicted = nullptr;
     for (struct entry **link = &entries, *entry; (entry = *link);) {
         if (entry->users || entry->device != device || kept-- > 0) {
             link = &entry->next;

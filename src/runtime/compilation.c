@@ -4,7 +4,7 @@
 #include "emit/emit.h"
 #include "support/integers.h"
 
-enum { MOST_SPILL_RETRIES = 3 };
+constexpr int MOST_SPILL_RETRIES = 3;
 
 gstep_status apply_options(const gstep_device *device, const gstep_options *options, int rank, struct target *target,
                            struct shape *forced) {
@@ -26,7 +26,7 @@ gstep_status apply_options(const gstep_device *device, const gstep_options *opti
 }
 
 gstep_status check_grid_shape(const struct module *module, const gstep_options *options) {
-    if (options->axes == module->rank) return count_elements(options->shape, options->axes, &(size_t){0});
+    if (options->axes == module->rank) return count_elements(options->shape, options->axes, &(size_t){});
     return FAIL(GSTEP_ERROR_ARGUMENT, "the grid has %d ax%cs, but the shape gives %d; give one size for each",
                 module->rank, module->rank == 1 ? 'i' : 'e', options->axes);
 }
@@ -39,7 +39,7 @@ static gstep_status attempt(gstep_device *device, const struct plan_request *req
     if (readiness == LOADED) {
         TRY(kernel_obtain(device, out->source, &out->kernel));
         out->spill_bytes = out->kernel->spill_bytes;
-        out->source = NULL;
+        out->source = nullptr;
         arena_free(&out->arena);
     } else if (readiness == COMPILED) {
         struct binary binary;
@@ -51,7 +51,7 @@ static gstep_status attempt(gstep_device *device, const struct plan_request *req
 
 gstep_status compilation_create(gstep_device *device, struct plan_request request, enum readiness readiness,
                                 struct compilation *out) {
-    *out = (struct compilation){0};
+    *out = (struct compilation){};
     for (; request.spill_retries <= MOST_SPILL_RETRIES; request.spill_retries++) {
         struct compilation next;
         gstep_status status = attempt(device, &request, readiness, &next);
@@ -72,7 +72,7 @@ void compilation_free(struct compilation *compilation) {
     kernel_release(compilation->kernel);
     plan_free(compilation->plan);
     arena_free(&compilation->arena);
-    *compilation = (struct compilation){0};
+    *compilation = (struct compilation){};
 }
 
 void evaluate_arguments(const struct plan *plan, struct evaluator *evaluator, word *arguments) {

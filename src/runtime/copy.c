@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RELAY_BYTES = 8 << 20 };
+constexpr int RELAY_BYTES = 8 << 20;
 
 static gstep_status check_range(const gstep_array *array, size_t first, size_t count, const void *data) {
     if (!array || (count && !data))
@@ -57,10 +57,10 @@ gstep_status gstep_queue_read(gstep_queue *queue, gstep_array *array, size_t fir
 }
 
 gstep_status gstep_array_write(gstep_array *array, size_t first, size_t count, const void *data) {
-    return gstep_queue_write(NULL, array, first, count, data);
+    return gstep_queue_write(nullptr, array, first, count, data);
 }
 gstep_status gstep_array_read(gstep_array *array, size_t first, size_t count, void *data) {
-    return gstep_queue_read(NULL, array, first, count, data);
+    return gstep_queue_read(nullptr, array, first, count, data);
 }
 
 // Between two GPUs, the data passes through the host in pieces.
@@ -69,9 +69,9 @@ static gstep_status relay(const struct allocation *to, const struct allocation *
     gstep_status status = piece ? GSTEP_OK : OUT_OF_MEMORY();
     for (size_t done = 0; done < bytes && !status; done += RELAY_BYTES) {
         size_t count = (size_t)min_i64((int64_t)(bytes - done), RELAY_BYTES);
-        status = from->device->backend->read(from->device, NULL, piece, (struct buffer){from->memory, done}, count);
+        status = from->device->backend->read(from->device, nullptr, piece, (struct buffer){from->memory, done}, count);
         if (!status)
-            status = to->device->backend->write(to->device, NULL, (struct buffer){to->memory, done}, piece, count);
+            status = to->device->backend->write(to->device, nullptr, (struct buffer){to->memory, done}, piece, count);
     }
     free(piece);
     return status;
@@ -83,9 +83,9 @@ static gstep_status transfer(const struct allocation *to, const struct allocatio
     if (to->device == from->device)
         return to->device->backend->copy(to->device, native_queue(queue), target, source, bytes);
     if (from->device->target.family == FAMILY_CPU)
-        return to->device->backend->write(to->device, NULL, target, from->memory, bytes);
+        return to->device->backend->write(to->device, nullptr, target, from->memory, bytes);
     if (to->device->target.family == FAMILY_CPU)
-        return from->device->backend->read(from->device, NULL, to->memory, source, bytes);
+        return from->device->backend->read(from->device, nullptr, to->memory, source, bytes);
     return relay(to, from, bytes);
 }
 
@@ -97,7 +97,7 @@ gstep_status gstep_array_copy(gstep_array *to, gstep_array *from, gstep_queue *q
                     "cannot copy %zu elements of %s to %zu of %s; use arrays of one type and length", from->count,
                     gstep_type_name(from->layout.type), to->count, gstep_type_name(to->layout.type));
     if (to == from || !to->count) return GSTEP_OK;
-    if (to->storage.device != from->storage.device) queue = NULL;
+    if (to->storage.device != from->storage.device) queue = nullptr;
     struct use uses[] = {{to, ACCESS_OVERWRITE}, {from, ACCESS_READ}};
     int count = COUNT_OF(uses);
     TRY(uses_arrange(uses, &count));

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEVICES = 64 };
+constexpr int MOST_DEVICES = 64;
 
 static const struct backend *const backends[] = {&cpu_backend, &cuda_backend, &opencl_backend, &reference_backend};
 
@@ -19,9 +19,9 @@ static struct {
 // Another thread may have been opening a device at the fork, or changing a pool's lists.
 static void reset_mutexes(void) {
     for (int i = 0; i < COUNT_OF(backends); i++) {
-        pthread_mutex_init(&opened[i].mutex, NULL);
+        pthread_mutex_init(&opened[i].mutex, nullptr);
         for (int index = 0; index < MOST_DEVICES; index++) {
-            struct pool *pool = opened[i].devices[index] ? &opened[i].devices[index]->pool : NULL;
+            struct pool *pool = opened[i].devices[index] ? &opened[i].devices[index]->pool : nullptr;
             if (pool && (pthread_mutex_trylock(&pool->mutex) || pthread_mutex_unlock(&pool->mutex))) pool_start(pool);
         }
     }
@@ -29,7 +29,7 @@ static void reset_mutexes(void) {
 
 static void start(void) {
     reset_mutexes();
-    pthread_atfork(NULL, NULL, reset_mutexes);
+    pthread_atfork(nullptr, nullptr, reset_mutexes);
 }
 
 // On failure `info` has what is known of the device.
@@ -48,7 +48,7 @@ static gstep_status create_device(const struct backend *backend, int index, void
     gstep_status status = backend->open(index, device);
     *info = device->info;
     if (status) free(device);
-    *out = status ? NULL : device;
+    *out = status ? nullptr : device;
     return status;
 }
 
@@ -57,7 +57,7 @@ static gstep_status open_numbered(int number, int index, gstep_device_info *info
     pthread_once(&once, start);
     gstep_device **device = &opened[number].devices[index];
     pthread_mutex_lock(&opened[number].mutex);
-    gstep_status status = *device ? GSTEP_OK : create_device(backends[number], index, NULL, info, device);
+    gstep_status status = *device ? GSTEP_OK : create_device(backends[number], index, nullptr, info, device);
     *out = *device;
     pthread_mutex_unlock(&opened[number].mutex);
     if (*out) *info = (*out)->info;
@@ -69,7 +69,7 @@ static gstep_status open_named(const char *id, gstep_device **out) {
     for (int number = 0; number < COUNT_OF(backends); number++) {
         const struct backend *backend = backends[number];
         if (strlen(backend->name) != length || strncmp(id, backend->name, length) != 0) continue;
-        char *end = NULL;
+        char *end = nullptr;
         long index = id[length] ? strtol(id + length + 1, &end, 10) : 0;
         if (end && (*end || end == id + length + 1 || index < 0)) break;
         int count = 0;
@@ -77,7 +77,7 @@ static gstep_status open_named(const char *id, gstep_device **out) {
         if (!status && index >= min_int(count, MOST_DEVICES))
             status = FAIL(GSTEP_ERROR_DEVICE, "the %s back end has %d device%s", backend->name, count,
                           count == 1 ? "" : "s");
-        if (!status) status = open_numbered(number, (int)index, &(gstep_device_info){0}, out);
+        if (!status) status = open_numbered(number, (int)index, &(gstep_device_info){}, out);
         return status ? FAIL(status, "cannot open %s: %s", id, gstep_last_error()) : GSTEP_OK;
     }
     return FAIL(GSTEP_ERROR_ARGUMENT, "there is no device `%s`; choose auto, cpu, cuda[:i], opencl[:i] or reference",
@@ -86,24 +86,24 @@ static gstep_status open_named(const char *id, gstep_device **out) {
 
 gstep_status gstep_device_open(const char *id, gstep_device **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     if (id && strcmp(id, "auto") != 0) return open_named(id, out);
     return open_named("cuda", out) ? open_named("cpu", out) : GSTEP_OK;
 }
 
-const char *gstep_device_id(const gstep_device *device) { return device ? device->info.id : NULL; }
+const char *gstep_device_id(const gstep_device *device) { return device ? device->info.id : nullptr; }
 
-void *gstep_device_native(const gstep_device *device) { return device ? device->context : NULL; }
+void *gstep_device_native(const gstep_device *device) { return device ? device->context : nullptr; }
 
 gstep_status gstep_device_wrap(const char *backend, void *context, gstep_device **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(backend);
     REQUIRE(context);
     for (int number = 0; number < COUNT_OF(backends); number++) {
         if (!backends[number]->close || strcmp(backends[number]->name, backend) != 0) continue;
-        TRY(backends[number]->count(&(int){0}));
-        return create_device(backends[number], 0, context, &(gstep_device_info){0}, out);
+        TRY(backends[number]->count(&(int){}));
+        return create_device(backends[number], 0, context, &(gstep_device_info){}, out);
     }
     return FAIL(GSTEP_ERROR_ARGUMENT, "the back end `%s` has no contexts; choose cuda or opencl", backend);
 }
@@ -136,8 +136,8 @@ int gstep_device_list(gstep_device_info *infos, int capacity) {
         int count = 0;
         gstep_status absent = backend->count(&count);
         for (int index = 0; index < (absent ? 1 : min_int(count, MOST_DEVICES)); index++, listed++) {
-            gstep_device_info info = {0};
-            gstep_device *device = NULL;
+            gstep_device_info info = {};
+            gstep_device *device = nullptr;
             if (absent) snprintf(info.id, sizeof info.id, "%s", backend->name);
             if (absent || open_numbered(number, index, &info, &device) ||
                 backend->measure_memory(device, &info.free_bytes, &info.total_bytes))

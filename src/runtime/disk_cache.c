@@ -5,17 +5,15 @@
 
 #include <string.h>
 
-#define MOST_CACHE_BYTES ((uint64_t)256 << 20)
-enum { TRIM_ONE_IN = 16 };
+constexpr uint64_t MOST_CACHE_BYTES = 256 << 20;
+constexpr int TRIM_ONE_IN = 16;
 
 struct trailer {
     int64_t spill_bytes;
     uint64_t checksum;
 };
 
-struct code generated_code(const char *source) {
-    return (struct code){.text = {source, strlen(source)}};
-}
+struct code generated_code(const char *source) { return (struct code){.text = {source, strlen(source)}}; }
 
 static uint64_t mix(uint64_t seed, const char *string) {
     return string ? XXH3_64bits_withSeed(string, strlen(string), seed) : seed;
@@ -28,17 +26,17 @@ struct cache_key cache_key_of(const gstep_device *device, const struct code *cod
     return (struct cache_key){hash.high64, hash.low64};
 }
 
-// NULL if there is none that is ours alone: whoever can write there can run code as us.
+// Null if there is none that is ours alone: whoever can write there can run code as us.
 static const char *cache_directory(struct arena *arena) {
     const char *path = os_environment("GRIDSTEP_CACHE_DIR"), *shared = os_environment("XDG_CACHE_HOME"),
                *home = os_environment("HOME");
     if (!path && shared) path = arena_format(arena, "%s/gridstep", shared);
     if (!path && home) path = arena_format(arena, "%s/.cache/gridstep", home);
-    return path && *path && os_private_directory(arena, path) ? path : NULL;
+    return path && *path && os_private_directory(arena, path) ? path : nullptr;
 }
 
 static const char *entry_path(struct arena *arena, const char *directory, struct cache_key key) {
-    if (!directory) return NULL;
+    if (!directory) return nullptr;
     return arena_format(arena, "%s/%016llx%016llx.kernel", directory, (unsigned long long)key.high,
                         (unsigned long long)key.low);
 }
@@ -46,7 +44,7 @@ static const char *entry_path(struct arena *arena, const char *directory, struct
 const char *cache_text(struct arena *arena, struct bytes text) {
     XXH128_hash_t hash = XXH3_128bits(text.data, text.count);
     const char *path = entry_path(arena, cache_directory(arena), (struct cache_key){hash.high64, hash.low64});
-    return path && *path && os_write_file(path, &text, 1) ? path : NULL;
+    return path && *path && os_write_file(path, &text, 1) ? path : nullptr;
 }
 
 static uint64_t checksum(struct cache_key key, const struct binary *binary) {
@@ -87,11 +85,11 @@ void cache_recall(struct arena *arena, struct cache_key key, void *value, size_t
 gstep_status binary_obtain_code(gstep_device *device, const struct code *code, struct arena *arena,
                                 struct binary *out) {
     if (!device->backend->compile || code->origin == ORIGIN_BINARY) {
-        *out = (struct binary){code->text, -1, NULL};
+        *out = (struct binary){code->text, -1, nullptr};
         return GSTEP_OK;
     }
     struct cache_key key = cache_key_of(device, code);
-    const char *directory = code->reads_files ? NULL : cache_directory(arena),
+    const char *directory = code->reads_files ? nullptr : cache_directory(arena),
                *path = entry_path(arena, directory, key);
     if (path && read_entry(arena, path, key, out)) {
         os_touch(path);

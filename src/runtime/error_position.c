@@ -9,7 +9,7 @@
 static int read_number(const char **text, char ending) {
     size_t digits = strspn(*text, "0123456789");
     if (!digits || digits > 9 || (*text)[digits] != ending) return 0;
-    int number = (int)strtol(*text, NULL, 10);
+    int number = (int)strtol(*text, nullptr, 10);
     *text += digits + 1;
     return number;
 }

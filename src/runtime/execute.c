@@ -67,7 +67,7 @@ void executable_free(struct executable *executable) {
     allocation_free(&executable->workspace);
     arena_free(&executable->arena);
     compilation_free(&executable->own);
-    *executable = (struct executable){0};
+    *executable = (struct executable){};
 }
 
 static void set_up(const gstep_simulation *simulation, const struct executable *executable,
@@ -172,7 +172,7 @@ static gstep_status bring_home(gstep_device *device, const struct executable *ex
     int away = 0;
     for (int slot = 0; slot < plan->slots.count; slot++)
         away += is_callers_field(plan, slot) && executable->state[plan->slot_word + slot].as_i32 != slot;
-    if (away < 2 || !backend->open_queue) return queue_moves(device, NULL, executable);
+    if (away < 2 || !backend->open_queue) return queue_moves(device, nullptr, executable);
     void *queue;
     TRY(backend->open_queue(device, false, &queue));
     gstep_status status = queue_moves(device, queue, executable), finished = backend->finish(device, queue);

@@ -9,7 +9,7 @@
 // `readiness` is how far the target's kernels are worth taking.
 static gstep_status find_target(const char *target, gstep_device *imagined, gstep_device **device,
                                 enum readiness *readiness) {
-    char *end = NULL;
+    char *end = nullptr;
     long architecture = target && !strncmp(target, "sm_", 3) ? strtol(target + 3, &end, 10) : 0;
     if (!end) {
         TRY(gstep_device_open(target, device));
@@ -77,11 +77,11 @@ static gstep_status explain_in(struct arena *arena, gstep_program *program, cons
 gstep_status gstep_explain(gstep_program *program, const char *target, const gstep_options *options, int64_t steps,
                            gstep_explanation *out) {
     REQUIRE(out);
-    *out = (gstep_explanation){0};
+    *out = (gstep_explanation){};
     REQUIRE(program);
     REQUIRE(options);
     if (steps < 0) return FAIL(GSTEP_ERROR_ARGUMENT, "the number of steps is negative");
-    struct arena arena = {0};
+    struct arena arena = {};
     uint64_t float_mode = os_enter_float_mode(false);
     gstep_status status = explain_in(&arena, program, target, options, steps, out);
     os_leave_float_mode(float_mode);
@@ -94,5 +94,5 @@ void gstep_explanation_free(gstep_explanation *explanation) {
     if (!explanation) return;
     free(explanation->plan);
     free(explanation->source);
-    *explanation = (gstep_explanation){0};
+    *explanation = (gstep_explanation){};
 }

@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-enum { POINTER_DEVICE_ORDINAL = 9 };
+constexpr int POINTER_DEVICE_ORDINAL = 9;
 
 gstep_status gstep_device_open_for_memory(const void *memory, gstep_device **out) {
     REQUIRE(out);
-    *out = NULL;
-    TRY(cuda_backend.count(&(int){0}));
+    *out = nullptr;
+    TRY(cuda_backend.count(&(int){}));
     int index = 0;
     if (cu.cuPointerGetAttribute(&index, POINTER_DEVICE_ORDINAL, (uintptr_t)memory))
         return FAIL(GSTEP_ERROR_ARGUMENT, "no CUDA device owns this memory; give a device pointer");

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUFFER_BYTES = 16 << 20, MOST_BUFFER_ROWS = 1 << 16 };
+constexpr int BUFFER_BYTES = 16 << 20;
+constexpr int MOST_BUFFER_ROWS = 1 << 16;
 
 gstep_status history_describe(gstep_simulation *simulation, struct evaluator *evaluator, int number) {
     const struct record *record = &simulation->module->records.at[number];
@@ -58,7 +59,7 @@ gstep_status history_reserve(struct history *history, int64_t rows) {
     size_t capacity = (size_t)max_i64(history->count + rows, history->capacity + history->capacity / 2);
     char *values = os_resize(history->values, capacity * history->row_bytes + 1);
     if (values) history->values = values;
-    int64_t *steps = values ? realloc(history->steps, capacity * sizeof *steps) : NULL;
+    int64_t *steps = values ? realloc(history->steps, capacity * sizeof *steps) : nullptr;
     if (!steps)
         return FAIL(GSTEP_ERROR_MEMORY,
                     "the records no longer fit in host memory; record less often, or smaller regions");
@@ -76,7 +77,7 @@ gstep_status histories_drain(gstep_simulation *simulation, int64_t first_step) {
         TRY(history_reserve(history, rows));
         char *end = history->values + (size_t)history->count * history->row_bytes;
         if (history->row_bytes)
-            TRY(device->backend->read(device, NULL, end, (struct buffer){history->buffer.memory, 0},
+            TRY(device->backend->read(device, nullptr, end, (struct buffer){history->buffer.memory, 0},
                                       (size_t)rows * history->row_bytes));
         for (int64_t row = 1; row <= rows; row++) history->steps[history->count++] = (earlier + row) * history->every;
     }
@@ -92,7 +93,7 @@ void history_free(struct history *history) {
 static gstep_status copy_history(const struct history *history, gstep_type type, gstep_record *out) {
     size_t rows = (size_t)history->count;
     *out = (gstep_record){{type, history->row.rank + 1, {history->count}},
-                          os_resize(NULL, rows * history->row_bytes + 1),
+                          os_resize(nullptr, rows * history->row_bytes + 1),
                           malloc(rows * sizeof *out->steps + 1)};
     if (!out->values || !out->steps) {
         gstep_record_free(out);
@@ -106,7 +107,7 @@ static gstep_status copy_history(const struct history *history, gstep_type type,
 
 gstep_status gstep_simulation_record(gstep_simulation *simulation, const char *name, gstep_record *out) {
     REQUIRE(out);
-    *out = (gstep_record){0};
+    *out = (gstep_record){};
     REQUIRE(simulation);
     int symbol = find_symbol(simulation->module, name, 1 << GSTEP_RECORD, "record"), record = 0;
     if (symbol < 0) return GSTEP_ERROR_ARGUMENT;
@@ -124,5 +125,5 @@ void gstep_record_free(gstep_record *record) {
     if (!record) return;
     free(record->values);
     free(record->steps);
-    *record = (gstep_record){0};
+    *record = (gstep_record){};
 }

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SMALLEST_BYTES = 256, COARSEST_STEP = 1 << 20, FIRST_LIMIT = 256 << 20 };
+constexpr int SMALLEST_BYTES = 256;
+constexpr int COARSEST_STEP = 1 << 20;
+constexpr int FIRST_LIMIT = 256 << 20;
 
 struct pooled {
     void *memory;
@@ -30,7 +32,7 @@ static struct pooled *take(struct pool *pool, int list, size_t bytes) {
     struct pooled **link = &pool->by_size[list];
     while (*link && bytes && (*link)->bytes != bytes) link = &(*link)->next;
     struct pooled *block = *link;
-    if (!block) return NULL;
+    if (!block) return nullptr;
     *link = block->next;
     pool->bytes -= block->bytes;
     COUNT_USAGE(pooled_bytes, -(int64_t)block->bytes);
@@ -41,7 +43,7 @@ void pool_shrink(gstep_device *device, size_t most_bytes) {
     struct pool *pool = &device->pool;
     for (int list = COUNT_OF(pool->by_size) - 1; list >= 0;) {
         pthread_mutex_lock(&pool->mutex);
-        struct pooled *block = pool->bytes > most_bytes ? take(pool, list, 0) : NULL;
+        struct pooled *block = pool->bytes > most_bytes ? take(pool, list, 0) : nullptr;
         pthread_mutex_unlock(&pool->mutex);
         if (block) device->backend->release(device, block->memory, block->bytes);
         list -= !block;
@@ -61,7 +63,7 @@ gstep_status gstep_device_limit_pool(gstep_device *device, size_t bytes) {
 gstep_status allocation_reserve(struct allocation *allocation, gstep_device *device, size_t bytes) {
     if (allocation->memory && allocation->bytes >= bytes) return GSTEP_OK;
     allocation_free(allocation);
-    struct allocation made = {device, NULL, block_bytes(bytes), false};
+    struct allocation made = {device, nullptr, block_bytes(bytes), false};
     pthread_mutex_lock(&device->pool.mutex);
     struct pooled *block = take(&device->pool, magnitude(made.bytes), made.bytes);
     pthread_mutex_unlock(&device->pool.mutex);
@@ -99,22 +101,22 @@ void allocation_free(struct allocation *allocation) {
         if (!give_to_pool(&device->pool, allocation))
             device->backend->release(device, allocation->memory, allocation->bytes);
     }
-    *allocation = (struct allocation){0};
+    *allocation = (struct allocation){};
 }
 
 /* Host memory. A header before it says how to free it. */
 
 struct host_header {
-    _Alignas(64) gstep_device *pinner; // NULL if it is not pinned.
+    alignas(64) gstep_device *pinner; // Null if it is not pinned.
     size_t bytes;
 };
 
 gstep_status gstep_host_allocate(gstep_device *device, size_t bytes, void **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     if (bytes > SIZE_MAX / 2) return OUT_OF_MEMORY();
-    struct host_header header = {device && device->backend->allocate_pinned ? device : NULL, bytes + sizeof header};
-    void *memory = NULL;
+    struct host_header header = {device && device->backend->allocate_pinned ? device : nullptr, bytes + sizeof header};
+    void *memory = nullptr;
     if (header.pinner) {
         TRY(device->backend->allocate_pinned(device, header.bytes, &memory));
         memset(memory, 0, header.bytes);

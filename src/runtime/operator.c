@@ -17,7 +17,7 @@ static struct cache_key hash_of(const void *bytes, size_t count) {
 static gstep_status hand_over(gstep_operator *op, gstep_status status, gstep_operator **out) {
     if (status) operator_drop(op);
     COUNT_USAGE(operators, !status);
-    *out = status ? NULL : op;
+    *out = status ? nullptr : op;
     return status;
 }
 
@@ -48,7 +48,7 @@ static gstep_status fill_link(gstep_operator *op, const char *text, const char *
 gstep_status gstep_operator_parse(const char *text, const char *boundary, const gstep_argument *parameters,
                                   int parameter_count, gstep_operator **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(text);
     if (parameter_count > 0) REQUIRE(parameters);
     gstep_operator *op = calloc(1, sizeof *op);
@@ -60,7 +60,7 @@ gstep_status gstep_operator_parse(const char *text, const char *boundary, const 
 static gstep_status fill_joint(gstep_operator *op, enum joint joint) {
     const struct composition *a = &op->parts[0]->composition, *b = &op->parts[1]->composition;
     op->composition = (struct composition){joint,
-                                           NULL,
+                                           nullptr,
                                            {a, b},
                                            1 + max_int(a->depth, b->depth),
                                            a->parameter_count + b->parameter_count,
@@ -81,7 +81,7 @@ static gstep_status fill_joint(gstep_operator *op, enum joint joint) {
 
 static gstep_status join(gstep_operator *a, enum joint joint, gstep_operator *b, gstep_operator **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     if (!a || !b) return FAIL(GSTEP_ERROR_ARGUMENT, "combining needs two operators, and one is NULL");
     gstep_operator *op = calloc(1, sizeof *op);
     if (!op) return OUT_OF_MEMORY();
@@ -102,20 +102,20 @@ gstep_status gstep_operator_multiply(gstep_operator *a, gstep_operator *b, gstep
 
 gstep_status gstep_operator_offset(double amount, gstep_operator **out) {
     gstep_argument parameter = gstep_real_argument("amount", amount);
-    return gstep_operator_parse("x + amount", NULL, &parameter, 1, out);
+    return gstep_operator_parse("x + amount", nullptr, &parameter, 1, out);
 }
 
 gstep_status gstep_operator_power(int exponent, gstep_operator **out) {
     char text[32];
     snprintf(text, sizeof text, "x**%d", exponent);
-    return gstep_operator_parse(text, NULL, NULL, 0, out);
+    return gstep_operator_parse(text, nullptr, nullptr, 0, out);
 }
 
 gstep_status gstep_operator_scale(gstep_operator *op, double factor, gstep_operator **out) {
     gstep_argument parameter = gstep_real_argument("factor", factor);
     gstep_operator *scaling;
-    if (out) *out = NULL;
-    TRY(gstep_operator_parse("factor*x", NULL, &parameter, 1, &scaling));
+    if (out) *out = nullptr;
+    TRY(gstep_operator_parse("factor*x", nullptr, &parameter, 1, &scaling));
     gstep_status status = join(op, JOINT_THEN, scaling, out);
     gstep_operator_release(scaling);
     return status;
@@ -123,7 +123,7 @@ gstep_status gstep_operator_scale(gstep_operator *op, double factor, gstep_opera
 
 const char *gstep_operator_name(const gstep_operator *op, int index) {
     while (op && op->parts[0]) op = op->parts[0];
-    return op && index >= 0 && index < op->link.names.count ? op->link.names.at[index].text : NULL;
+    return op && index >= 0 && index < op->link.names.count ? op->link.names.at[index].text : nullptr;
 }
 
 void operator_drop(gstep_operator *op) {

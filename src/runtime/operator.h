@@ -3,7 +3,7 @@
 #include "lang/short_form.h"
 #include "runtime/runtime.h"
 
-enum { MOST_OPERANDS = FIRST_NAMED_OPERAND + 62 };
+constexpr int MOST_OPERANDS = FIRST_NAMED_OPERAND + 62;
 
 struct gstep_operator {
     atomic_int references;
@@ -29,7 +29,7 @@ struct call {
     int64_t steps;
     int operand_count;
     struct operand operands[MOST_OPERANDS];
-    gstep_array *arrays[MOST_OPERANDS]; // NULL for a number, and for an output that is yet to be made.
+    gstep_array *arrays[MOST_OPERANDS]; // Null for a number, and for an output that is yet to be made.
     word *parameters;
     int parameter_count;
 };

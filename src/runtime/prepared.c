@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKETS = 256, MOST_PER_DEVICE = 128 };
+constexpr int BUCKETS = 256;
+constexpr int MOST_PER_DEVICE = 128;
 
 struct entry {
     struct prepared prepared;
@@ -61,7 +62,7 @@ static gstep_status find_extents(struct entry *entry, const struct call *call) {
         extents[axis_at(module->rank, position)] = input->layout.shape[position];
 
     EACH(variable, module->variables) {
-        const gstep_array *array = variable->symbol < 0 ? NULL : call->arrays[variable->symbol];
+        const gstep_array *array = variable->symbol < 0 ? nullptr : call->arrays[variable->symbol];
         if (!array) continue;
         const gstep_layout *layout = &array->layout;
         for (int position = 0; position < variable->rank && variable->kind == GSTEP_TABLE; position++)
@@ -76,7 +77,7 @@ static gstep_status find_extents(struct entry *entry, const struct call *call) {
 }
 
 gstep_status prepared_evaluate(const struct prepared *prepared, const struct call *call, word *arguments) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct evaluator evaluator = {.settings = {call->parameters, prepared->extents, call->options->seed},
                                   .walk.arena = &arena};
     uint64_t float_mode = os_enter_float_mode(false);
@@ -123,7 +124,7 @@ static gstep_status prepare(struct entry *entry, const struct call *call) {
     const struct segment *step = prepared->module->segments.at[0];
     prepared->output = &prepared->module->variables.at[step->assignments.at[0].variable];
     TRY(find_extents(entry, call));
-    TRY(prepared_evaluate(prepared, call, NULL));
+    TRY(prepared_evaluate(prepared, call, nullptr));
     return call->device->backend->load ? compile(entry, call, forced) : GSTEP_OK;
 }
 
@@ -150,7 +151,7 @@ static struct entry *find(struct cache_key key) {
 
 // Drops the device's least recently used entry, if it has more than `kept`.
 static bool evict_one(const gstep_device *device, int kept) {
-    struct entry **oldest = NULL, *evicted = NULL;
+    struct entry **oldest = nullptr, *evicted = nullptr;
     lock();
     for (int bucket = 0; bucket < BUCKETS; bucket++) {
         for (struct entry **link = &buckets[bucket]; *link; link = &(*link)->next) {
@@ -161,7 +162,7 @@ static bool evict_one(const gstep_device *device, int kept) {
     }
     if (oldest && kept < 0) evicted = *oldest, *oldest = evicted->next;
     unlock();
-    prepared_release(evicted ? &evicted->prepared : NULL);
+    prepared_release(evicted ? &evicted->prepared : nullptr);
     return evicted;
 }
 
@@ -173,7 +174,7 @@ void prepared_calls_forget(const gstep_device *device) {
 gstep_status prepared_obtain(const struct call *call, const struct prepared **out) {
     struct cache_key key = key_of(call);
     struct entry *entry = find(key);
-    *out = entry ? &entry->prepared : NULL;
+    *out = entry ? &entry->prepared : nullptr;
     if (entry) return GSTEP_OK;
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -29,7 +29,7 @@ static gstep_status parse_into(gstep_program *program, const char *source, const
 
 gstep_status gstep_program_parse(const char *source, const char *file_name, gstep_program **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(source);
     gstep_program *program = calloc(1, sizeof *program);
     if (!program) return OUT_OF_MEMORY();
@@ -37,7 +37,7 @@ gstep_status gstep_program_parse(const char *source, const char *file_name, gste
     COUNT_USAGE(programs, 1);
     gstep_status status = parse_into(program, source, file_name);
     if (status) gstep_program_release(program);
-    *out = status ? NULL : program;
+    *out = status ? nullptr : program;
     return status;
 }
 
@@ -52,7 +52,7 @@ void gstep_program_release(gstep_program *program) {
 
 const gstep_symbol *gstep_program_symbol(const gstep_program *program, int index) {
     return program && index >= 0 && index < program->any_module->symbols.count ? &program->any_module->symbols.at[index]
-                                                                               : NULL;
+                                                                               : nullptr;
 }
 
 int find_symbol(const struct module *module, const char *name, int kinds, const char *what) {
@@ -67,7 +67,7 @@ int find_symbol(const struct module *module, const char *name, int kinds, const 
         set_last_error("%s has no %s `%s`; that is a %s", module->source->file_name, what, name, nouns[symbol->kind]);
         return -1;
     }
-    struct arena arena = {0};
+    struct arena arena = {};
     struct text known = {.arena = &arena};
     EACH(symbol, module->symbols) {
         if (kinds >> symbol->kind & 1) text_format(&known, "%s%s", known.length ? ", " : "", symbol->name);

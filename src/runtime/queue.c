@@ -7,12 +7,12 @@
 
 struct gstep_event {
     gstep_device *device;
-    void *native; // NULL if it had happened when it was made.
+    void *native; // Null if it had happened when it was made.
 };
 
 static gstep_status make_queue(gstep_device *device, bool is_wrapped, void *native, gstep_queue **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(device);
     if (is_wrapped && !device->backend->open_queue)
         return FAIL(GSTEP_ERROR_ARGUMENT, "%s has no queues of its own to wrap; create one", device->info.id);
@@ -35,7 +35,7 @@ static gstep_status make_queue(gstep_device *device, bool is_wrapped, void *nati
 }
 
 gstep_status gstep_queue_create(gstep_device *device, gstep_queue **out) {
-    return make_queue(device, false, NULL, out);
+    return make_queue(device, false, nullptr, out);
 }
 gstep_status gstep_queue_wrap(gstep_device *device, void *native, gstep_queue **out) {
     return make_queue(device, true, native, out);
@@ -96,7 +96,7 @@ gstep_status mark_await(struct mark mark, gstep_queue *queue) {
 
 gstep_status gstep_event_record(gstep_queue *queue, gstep_event **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(queue);
     gstep_event *event = calloc(1, sizeof *event);
     if (!event) return OUT_OF_MEMORY();
@@ -117,7 +117,7 @@ gstep_status gstep_event_wait(gstep_event *event, gstep_queue *queue) {
     REQUIRE(event);
     if (!event->native) return GSTEP_OK;
     return event->device->backend->await_event(
-        event->device, queue && queue->device == event->device ? queue->native : NULL, event->native);
+        event->device, queue && queue->device == event->device ? queue->native : nullptr, event->native);
 }
 
 void gstep_event_release(gstep_event *event) {

@@ -56,9 +56,9 @@ static gstep_status evaluate_directly(gstep_simulation *simulation, const struct
 }
 
 static gstep_status run_init(gstep_simulation *simulation, struct evaluator *evaluator, gstep_report *report) {
-    struct executable once = {0};
+    struct executable once = {};
     double began = os_seconds();
-    gstep_status status = executable_prepare(simulation, &once, simulation->module->init, 0, (struct shape){0});
+    gstep_status status = executable_prepare(simulation, &once, simulation->module->init, 0, (struct shape){});
     double prepared = os_seconds();
     if (!status) status = executable_run(simulation, &once, evaluator, simulation->step, &report->stopped);
     report->compile_seconds += prepared - began;
@@ -69,7 +69,7 @@ static gstep_status run_init(gstep_simulation *simulation, struct evaluator *eva
 
 static gstep_status run_block(gstep_simulation *simulation, const struct loop *block, int64_t steps,
                               gstep_report *report) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
     gstep_status status;
     if (!simulation->device->backend->load) {
@@ -85,7 +85,7 @@ static gstep_status run_block(gstep_simulation *simulation, const struct loop *b
 }
 
 static gstep_status check_settings(gstep_simulation *simulation, int64_t last_step) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct evaluator evaluator = {.settings = simulation_settings(simulation), .walk.arena = &arena};
     gstep_status status = module_check(simulation->module, &evaluator);
     if (!status) status = histories_prepare(simulation, &evaluator, last_step);
@@ -125,8 +125,9 @@ gstep_status simulation_advance(gstep_simulation *simulation, int64_t steps, gst
 }
 
 static gstep_status run_on_arrays(gstep_simulation *simulation, int64_t steps, gstep_report *report) {
-    TRY(uses_begin(simulation->uses.at, simulation->uses.count, NULL));
-    return uses_end(simulation->uses.at, simulation->uses.count, NULL, simulation_advance(simulation, steps, report));
+    TRY(uses_begin(simulation->uses.at, simulation->uses.count, nullptr));
+    return uses_end(simulation->uses.at, simulation->uses.count, nullptr,
+                    simulation_advance(simulation, steps, report));
 }
 
 gstep_status gstep_simulation_run(gstep_simulation *simulation, int64_t steps, gstep_report *report) {

@@ -41,7 +41,7 @@ void allocation_free(struct allocation *allocation); // No work on it may be pen
 struct gstep_queue {
     atomic_int references; // The caller's handle, and the marks on arrays.
     gstep_device *device;
-    void *native; // NULL if the device does all work at once.
+    void *native; // Null if the device does all work at once.
     bool is_wrapped;
     _Atomic uint64_t issued, finished; // Tickets.
     pthread_mutex_t mutex;             // Keeps the native queue open for a thread that came by a mark.
@@ -54,8 +54,8 @@ struct mark {
 };
 
 static inline bool is_pending(struct mark mark) { return mark.queue && mark.ticket > mark.queue->finished; }
-static inline void *native_queue(const gstep_queue *queue) { return queue ? queue->native : NULL; }
-void mark_set(struct mark *mark, gstep_queue *queue, uint64_t ticket); // `queue` may be NULL.
+static inline void *native_queue(const gstep_queue *queue) { return queue ? queue->native : nullptr; }
+void mark_set(struct mark *mark, gstep_queue *queue, uint64_t ticket); // `queue` may be null.
 // Holds the queue's later work back until the marked work has ended. With no queue, waits for that.
 gstep_status mark_await(struct mark mark, gstep_queue *queue);
 
@@ -73,7 +73,7 @@ struct use {
 
 // Puts the uses in the order in which all threads lock them, each array once, and updates the count.
 gstep_status uses_arrange(struct use *uses, int *count);
-// Locks the arrays, and orders the queue, which may be NULL, after all work that conflicts. On success uses_end()
+// Locks the arrays, and orders the queue, which may be null, after all work that conflicts. On success uses_end()
 // must follow, once the work has been queued.
 gstep_status uses_begin(const struct use *uses, int count, gstep_queue *queue);
 gstep_status uses_end(const struct use *uses, int count, gstep_queue *queue, gstep_status status); // Passes that on.
@@ -158,7 +158,7 @@ struct code generated_code(const char *source);
 // From the disk if it is there and whole, else from the compiler. The binary lives in the arena.
 gstep_status binary_obtain_code(gstep_device *device, const struct code *code, struct arena *arena, struct binary *out);
 gstep_status binary_obtain(gstep_device *device, const char *source, struct arena *arena, struct binary *out);
-// Puts the text in a file, where a debugger can show it. Returns the path, or NULL if there is no cache.
+// Puts the text in a file, where a debugger can show it. Returns the path, or null if there is no cache.
 const char *cache_text(struct arena *arena, struct bytes text);
 
 // Small values that save only time. One that is not there leaves `value` as it is.
@@ -170,7 +170,7 @@ void cache_recall(struct arena *arena, struct cache_key key, void *value, size_t
 // A block, planned and compiled.
 struct compilation {
     struct plan *plan;
-    struct kernel *kernel; // NULL if it was not loaded.
+    struct kernel *kernel; // Null if it was not loaded.
     struct arena arena;
     const char *source;
     int spill_bytes;

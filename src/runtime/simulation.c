@@ -9,7 +9,7 @@ static gstep_status fill(gstep_simulation *simulation, const gstep_binding *bind
     gstep_options *options = &simulation->options;
     TRY(apply_options(simulation->device, options, simulation->program->any_module->rank, &simulation->target,
                       &simulation->forced));
-    options->schedule = NULL; // The caller's string is not ours to keep.
+    options->schedule = nullptr; // The caller's string is not ours to keep.
     options->real = choose_real(simulation->program, bindings, binding_count, options->real);
     TRY(program_module(simulation->program, options->real, options->strict, &simulation->module));
 
@@ -38,18 +38,18 @@ gstep_status simulation_create(gstep_program *program, gstep_device *device, con
     retain(&program->references);
     gstep_status status = fill(simulation, bindings, binding_count);
     if (status) gstep_simulation_release(simulation);
-    *out = status ? NULL : simulation;
+    *out = status ? nullptr : simulation;
     return status;
 }
 
 gstep_status gstep_simulation_create(gstep_program *program, gstep_device *device, const gstep_binding *bindings,
                                      int binding_count, const gstep_options *options, gstep_simulation **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(program);
     REQUIRE(device);
     if (binding_count > 0) REQUIRE(bindings);
-    return simulation_create(program, device, bindings, binding_count, options, NULL, out);
+    return simulation_create(program, device, bindings, binding_count, options, nullptr, out);
 }
 
 void gstep_simulation_release(gstep_simulation *simulation) {
@@ -114,7 +114,7 @@ gstep_status gstep_simulation_set_integer(gstep_simulation *simulation, const ch
 
 static gstep_status get_number(gstep_simulation *simulation, const char *name, gstep_type *type, word *value) {
     REQUIRE(simulation);
-    word *place = NULL;
+    word *place = nullptr;
     *type = GSTEP_I64;
     if (!name || strcmp(name, "step") != 0) TRY(find_number(simulation, name, type, &place));
     pthread_mutex_lock(&simulation->mutex);
@@ -144,7 +144,7 @@ gstep_status gstep_simulation_get_integer(gstep_simulation *simulation, const ch
 
 gstep_status gstep_simulation_array(gstep_simulation *simulation, const char *name, gstep_array **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(simulation);
     int symbol = find_symbol(simulation->module, name, 1 << GSTEP_FIELD | 1 << GSTEP_TABLE, "field or table");
     if (symbol < 0) return GSTEP_ERROR_ARGUMENT;

@@ -69,13 +69,13 @@ struct gstep_simulation {
     struct executable executable; // Of `step:`.
     struct tuning tuning;
 
-    const struct delegate *delegate; // NULL unless it is spread.
+    const struct delegate *delegate; // Null unless it is spread.
     struct spread *spread;
-    struct spares *spares; // NULL unless it is a piece of one that is.
+    struct spares *spares; // Null unless it is a piece of one that is.
     int64_t planned_steps; // If not 0, a plan for this many serves runs of any length.
 };
 
-#define MOST_STEPS ((int64_t)1 << 62)
+constexpr int64_t MOST_STEPS = (int64_t)1 << 62;
 
 static inline struct settings simulation_settings(const gstep_simulation *simulation) {
     return (struct settings){simulation->parameters, simulation->extents, simulation->options.seed};
@@ -103,7 +103,7 @@ gstep_status simulation_advance(gstep_simulation *simulation, int64_t steps, gst
 // Reports progress. True if the run is to end.
 bool should_cancel(gstep_simulation *simulation, int64_t step);
 // Launches are kept short, for progress, cancelling and display watchdogs.
-#define LAUNCH_SECONDS 0.05
+constexpr double LAUNCH_SECONDS = 0.05;
 
 /* tuning.c */
 

@@ -6,7 +6,7 @@ bool is_traded(const gstep_simulation *simulation, const struct slot *slot) {
 }
 
 static void take_spare(struct spares *spares, size_t bytes, struct allocation *taken) {
-    struct allocation *best = NULL;
+    struct allocation *best = nullptr;
     EACH(idle, spares->idle) {
         if (idle->bytes >= bytes && (!best || idle->bytes < best->bytes)) best = idle;
     }
@@ -31,9 +31,9 @@ gstep_status spares_lend(gstep_simulation *simulation, struct executable *execut
     return GSTEP_OK;
 }
 
-// NULL unless the slot starts with a field's array.
+// Null unless the slot starts with a field's array.
 static gstep_array *field_array(const gstep_simulation *simulation, const struct slot *slot) {
-    return slot->callers && slot->callers->kind == GSTEP_FIELD ? simulation->arrays[slot->callers->symbol] : NULL;
+    return slot->callers && slot->callers->kind == GSTEP_FIELD ? simulation->arrays[slot->callers->symbol] : nullptr;
 }
 
 void spares_collect(gstep_simulation *simulation, struct executable *executable) {
@@ -46,13 +46,13 @@ void spares_collect(gstep_simulation *simulation, struct executable *executable)
     for (int slot = 0; slot < plan->slots.count; slot++) {
         if (!(array = field_array(simulation, &plan->slots.at[slot]))) continue;
         array->storage = buffers[held[slot].as_i32];
-        buffers[held[slot].as_i32] = (struct allocation){0};
+        buffers[held[slot].as_i32] = (struct allocation){};
     }
     struct spares *spares = simulation->spares;
     for (int slot = 0; slot < plan->slots.count; slot++) {
         if (!buffers[slot].memory || !is_traded(simulation, &plan->slots.at[slot])) continue;
         if (!PUSH(&spares->arena, spares->idle, buffers[slot])) allocation_free(&buffers[slot]);
-        buffers[slot] = (struct allocation){0};
+        buffers[slot] = (struct allocation){};
     }
 }
 

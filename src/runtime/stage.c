@@ -4,7 +4,9 @@
 // launch reaches it. Only calls that wait use a stage, so no work on one is ever pending.
 #include "runtime/runtime.h"
 
-enum { STAGE_BYTES = 8 << 10, STAGES = 512, MOST_LAUNCHES = 4 };
+constexpr int STAGE_BYTES = 8 << 10;
+constexpr int STAGES = 512;
+constexpr int MOST_LAUNCHES = 4;
 
 static bool fits_stage(const gstep_array *array) {
     const gstep_device *device = array->storage.device;
@@ -36,7 +38,7 @@ void stage_release(gstep_array *array) {
     pthread_mutex_lock(&device->pool.mutex);
     push_idle(&device->pool, array->stage);
     pthread_mutex_unlock(&device->pool.mutex);
-    array->stage = NULL;
+    array->stage = nullptr;
 }
 
 // Other readers may still be using the stage, whose contents stay right until the next write.
@@ -44,7 +46,7 @@ static gstep_status move_to_device(gstep_array *array) {
     gstep_device *device = array->storage.device;
     pthread_mutex_lock(&array->mutex);
     gstep_status status = array->is_staged
-                              ? device->backend->write(device, NULL, (struct buffer){array->storage.memory, 0},
+                              ? device->backend->write(device, nullptr, (struct buffer){array->storage.memory, 0},
                                                        array->stage, array_bytes(array))
                               : GSTEP_OK;
     if (!status) array->is_staged = false;

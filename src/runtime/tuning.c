@@ -5,11 +5,12 @@
 
 #include <math.h>
 
-#define TRIAL_SECONDS 0.2
-#define LEAST_COMPILE_SECONDS 0.25 // The last kernel may have come from a cache.
-#define USUAL_SHARE 0.05
-#define NOISE 1.03
-enum { LEAST_PASSES = 16, MOST_SLOWER_ESTIMATE = 2 };
+constexpr double TRIAL_SECONDS = 0.2;
+constexpr double LEAST_COMPILE_SECONDS = 0.25; // The last kernel may have come from a cache.
+constexpr double USUAL_SHARE = 0.05;
+constexpr double NOISE = 1.03;
+constexpr int LEAST_PASSES = 16;
+constexpr int MOST_SLOWER_ESTIMATE = 2;
 
 // Each trial changes one thing, and leaves the rest to the planner.
 static const struct change {
@@ -24,7 +25,7 @@ enum { TRIALS = sizeof changes / sizeof *changes };
 
 static double tuning_share(void) {
     const char *text = os_environment("GRIDSTEP_TUNING");
-    return text ? os_parse_double(text, NULL) : USUAL_SHARE;
+    return text ? os_parse_double(text, nullptr) : USUAL_SHARE;
 }
 
 static struct cache_key key_of(struct arena *arena, const gstep_device *device, const gstep_options *options,
@@ -38,15 +39,15 @@ static struct cache_key key_of(struct arena *arena, const gstep_device *device, 
 
 struct lesson recall_lesson(const gstep_device *device, const gstep_options *options,
                             const struct plan_request *request) {
-    struct arena arena = {0};
-    struct lesson lesson = {0};
+    struct arena arena = {};
+    struct lesson lesson = {};
     if (tuning_share() > 0) cache_recall(&arena, key_of(&arena, device, options, request), &lesson, sizeof lesson);
     arena_free(&arena);
     return lesson;
 }
 
 struct shape learnt_shape(const struct lesson *lesson, int64_t steps) {
-    return steps / LEAST_PASSES >= lesson->depth ? lesson->best : (struct shape){0};
+    return steps / LEAST_PASSES >= lesson->depth ? lesson->best : (struct shape){};
 }
 
 static struct shape changed(struct shape present, const struct change *change) {
@@ -130,7 +131,7 @@ static gstep_status try_next_shape(const struct run *run, double best_seconds) {
         lesson->tried++;
     }
     simulation->tuning.seconds_since_trial = 0;
-    struct arena arena = {0};
+    struct arena arena = {};
     struct plan_request request = simulation_request(simulation, simulation->module->step, run->steps);
     cache_remember(&arena, key_of(&arena, simulation->device, &simulation->options, &request), lesson, sizeof *lesson);
     arena_free(&arena);

@@ -13,7 +13,7 @@ static gstep_status check_source(const gstep_device *device, const gstep_source 
     static const struct {
         const char *name;
         const struct backend *backend;
-    } languages[] = {[GSTEP_PORTABLE] = {"portable", NULL},
+    } languages[] = {[GSTEP_PORTABLE] = {"portable", nullptr},
                      [GSTEP_CUDA] = {"CUDA C++", &cuda_backend},
                      [GSTEP_CUDA_BINARY] = {"PTX or cubin", &cuda_backend},
                      [GSTEP_OPENCL] = {"OpenCL C", &opencl_backend}};
@@ -126,18 +126,18 @@ static gstep_status build(gstep_kernel *kernel, const gstep_source *source, stru
 
 gstep_status gstep_kernel_create(gstep_device *device, const gstep_source *source, gstep_kernel **out) {
     REQUIRE(out);
-    *out = NULL;
+    *out = nullptr;
     REQUIRE(device);
     REQUIRE(source);
     gstep_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel) return OUT_OF_MEMORY();
     *kernel = (gstep_kernel){.device = device_retain(device), .language = source->language, .threads = source->threads};
     COUNT_USAGE(user_kernels, 1);
-    struct draft draft = {0};
+    struct draft draft = {};
     gstep_status status = build(kernel, source, &draft);
     arena_free(&draft.arena);
     if (status) gstep_kernel_release(kernel);
-    *out = status ? NULL : kernel;
+    *out = status ? nullptr : kernel;
     return status;
 }
 
@@ -145,7 +145,7 @@ static gstep_status check_without_gpu(int architecture, const gstep_source *sour
     if (source->language == GSTEP_CUDA_BINARY)
         return FAIL(GSTEP_ERROR_ARGUMENT, "only a driver can check PTX or a cubin; name a device");
     gstep_device device;
-    struct draft draft = {0};
+    struct draft draft = {};
     TRY(cuda_imagine(architecture, &device));
     snprintf(device.info.id, sizeof device.info.id, "sm_%d", architecture);
     gstep_status status = translate(&device, source, &draft);
@@ -156,7 +156,7 @@ static gstep_status check_without_gpu(int architecture, const gstep_source *sour
 
 gstep_status gstep_kernel_check(const char *target, const gstep_source *source) {
     REQUIRE(source);
-    char *end = NULL;
+    char *end = nullptr;
     long architecture = target && !strncmp(target, "sm_", 3) ? strtol(target + 3, &end, 10) : 0;
     if (architecture > 0 && architecture < 1000 && !*end) return check_without_gpu((int)architecture, source);
     gstep_device *device;
@@ -178,7 +178,7 @@ void gstep_kernel_release(gstep_kernel *kernel) {
 }
 
 const gstep_parameter *gstep_kernel_parameter(const gstep_kernel *kernel, int index) {
-    return kernel && index >= 0 && index < kernel->parameter_count ? &kernel->parameters[index] : NULL;
+    return kernel && index >= 0 && index < kernel->parameter_count ? &kernel->parameters[index] : nullptr;
 }
 
 gstep_language gstep_kernel_language(const gstep_kernel *kernel) { return kernel ? kernel->language : GSTEP_PORTABLE; }

@@ -21,7 +21,7 @@ static gstep_status run(const gstep_kernel *kernel, struct user_launch launch, c
                     queue->device->info.id, kernel->device->info.id);
     if (!launch.work && !launch.grid.blocks[0]) return GSTEP_OK;
 
-    struct allocation workspace = {0};
+    struct allocation workspace = {};
     int missed_sync = 0;
     if (kernel->code.syncs && kernel->device->target.family != FAMILY_CPU)
         TRY(allocation_reserve(&workspace, kernel->device, SYNC_WORKSPACE_BYTES));
@@ -98,7 +98,7 @@ gstep_status gstep_kernel_launch(gstep_kernel *kernel, const gstep_grid *grid, c
                                  int value_count, gstep_queue *queue) {
     REQUIRE(kernel);
     REQUIRE(grid);
-    struct user_launch launch = {0};
+    struct user_launch launch = {};
     TRY(complete_grid(kernel, grid, &launch.grid));
     if (grid->cooperative) TRY(check_residence(kernel, &launch.grid));
     return run(kernel, launch, values, value_count, queue);

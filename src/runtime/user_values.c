@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const kind_names[] = {
-    [GSTEP_KIND_UNKNOWN] = "a value",    [GSTEP_KIND_ARRAY] = "an array", [GSTEP_KIND_INTEGER] = "an integer",
-    [GSTEP_KIND_REAL] = "a real number", [GSTEP_KIND_BYTES] = "bytes",    [GSTEP_KIND_LOCAL] = "local memory"};
+static const char *const kind_names[] = {[GSTEP_KIND_UNKNOWN] = "a value",    [GSTEP_KIND_ARRAY] = "an array",
+                                         [GSTEP_KIND_INTEGER] = "an integer", [GSTEP_KIND_REAL] = "a real number",
+                                         [GSTEP_KIND_BYTES] = "bytes",        [GSTEP_KIND_LOCAL] = "local memory"};
 
 // Of a binary's parameter, little more than the size is known.
 static bool takes(const gstep_parameter *parameter, gstep_kind kind) {
@@ -70,7 +70,7 @@ static gstep_status pack_value(const gstep_kernel *kernel, int index, const gste
             return FAIL(GSTEP_ERROR_ARGUMENT, "it takes %zu bytes, not %zu; check the type and its padding",
                         parameter->size, value->size);
         out->sizes[index] = value->size;
-        if (is_local || value->size > sizeof *place) out->addresses[index] = is_local ? NULL : (void *)value->bytes;
+        if (is_local || value->size > sizeof *place) out->addresses[index] = is_local ? nullptr : (void *)value->bytes;
         if (out->addresses[index] == place) memcpy(place, value->bytes, value->size);
         return GSTEP_OK;
     }
@@ -82,7 +82,7 @@ static gstep_status pack_value(const gstep_kernel *kernel, int index, const gste
 }
 
 static gstep_status fail_count(const gstep_kernel *kernel, int count) {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct text names = {.arena = &arena};
     for (int i = 0; i < kernel->parameter_count; i++)
         text_format(&names, "%s%s", i ? ", " : "", *kernel->parameters[i].name ? kernel->parameters[i].name : "?");

@@ -1,11 +1,11 @@
 #include "support/arena.h"
 
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20 };
+constexpr int SMALLEST_BLOCK = 16 << 10;
+constexpr int LARGEST_BLOCK = 1 << 20;
 
 struct arena_block {
     struct arena_block *previous;
@@ -27,11 +27,11 @@ static bool add_block(struct arena *arena, size_t at_least) {
 
 void *arena_allocate(struct arena *arena, size_t bytes) {
     if (bytes > SIZE_MAX / 2) arena->failed = true;
-    if (arena->failed) return NULL;
+    if (arena->failed) return nullptr;
     bytes = bytes ? (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1) : alignof(max_align_t);
     if (bytes > arena->left && !add_block(arena, bytes)) {
         arena->failed = true;
-        return NULL;
+        return nullptr;
     }
     void *memory = memset(arena->next, 0, bytes);
     arena->next += bytes;
@@ -45,7 +45,7 @@ void arena_free(struct arena *arena) {
         arena->blocks = block->previous;
         free(block);
     }
-    *arena = (struct arena){0};
+    *arena = (struct arena){};
 }
 
 gstep_status arena_status(const struct arena *arena) { return arena->failed ? OUT_OF_MEMORY() : GSTEP_OK; }
@@ -53,7 +53,7 @@ gstep_status arena_status(const struct arena *arena) { return arena->failed ? OU
 const char *arena_vformat(struct arena *arena, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    size_t bytes = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    size_t bytes = (size_t)vsnprintf(nullptr, 0, format, again) + 1;
     va_end(again);
     char *string = arena_allocate(arena, bytes);
     if (!string) return "";

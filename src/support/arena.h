@@ -14,7 +14,7 @@ struct arena {
     bool failed;
 };
 
-void *arena_allocate(struct arena *arena, size_t bytes); // Zeroed; NULL on failure.
+void *arena_allocate(struct arena *arena, size_t bytes); // Zeroed; null on failure.
 void arena_free(struct arena *arena);
 gstep_status arena_status(const struct arena *arena);
 
@@ -35,12 +35,11 @@ bool arena_reserve(struct arena *arena, void *items, int *capacity, int count, s
 
 // Appends a value, which must not read the list itself. True if there was memory for it.
 #define PUSH(arena, list, ...)                                                                                         \
-    (arena_reserve(arena, &(list).at, &(list).capacity, (list).count, sizeof(__typeof__(*(list).at))) &&               \
+    (arena_reserve(arena, &(list).at, &(list).capacity, (list).count, sizeof(typeof(*(list).at))) &&                   \
      ((list).at[(list).count++] = (__VA_ARGS__), true))
 
 // The list must not grow inside these loops.
-#define EACH(item, list)                                                                                               \
-    for (__typeof__(*(list).at) *item = (list).at; item && item != (list).at + (list).count; item++)
+#define EACH(item, list) for (typeof(*(list).at) *item = (list).at; item && item != (list).at + (list).count; item++)
 #define EACH_REVERSED(item, list)                                                                                      \
-    for (__typeof__(*(list).at) *item = (list).count ? (list).at + (list).count - 1 : NULL; item;                      \
-         item = item == (list).at ? NULL : item - 1)
+    for (typeof(*(list).at) *item = (list).count ? (list).at + (list).count - 1 : nullptr; item;                       \
+         item = item == (list).at ? nullptr : item - 1)

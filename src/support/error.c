@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char last_error[2048];
+static thread_local char last_error[2048];
 
 void set_last_error(const char *format, ...) {
     char message[sizeof last_error];

@@ -16,8 +16,8 @@ static struct map_entry *probe(const struct map *map, const void *key) {
 }
 
 static const struct map_entry *find(const struct map *map, const void *key) {
-    const struct map_entry *entry = map->count ? probe(map, key) : NULL;
-    return entry && entry->key ? entry : NULL;
+    const struct map_entry *entry = map->count ? probe(map, key) : nullptr;
+    return entry && entry->key ? entry : nullptr;
 }
 
 static void put(struct arena *arena, struct map *map, struct map_entry entry) {
@@ -51,5 +51,5 @@ void map_set_pointer(struct arena *arena, struct map *map, const void *key, cons
 
 const void *map_pointer(const struct map *map, const void *key) {
     const struct map_entry *entry = find(map, key);
-    return entry ? entry->pointer : NULL;
+    return entry ? entry->pointer : nullptr;
 }

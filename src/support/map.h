@@ -13,4 +13,4 @@ void map_set_number(struct arena *arena, struct map *map, const void *key, int n
 int map_number(const struct map *map, const void *key, int absent);
 
 void map_set_pointer(struct arena *arena, struct map *map, const void *key, const void *pointer);
-const void *map_pointer(const struct map *map, const void *key); // NULL if absent.
+const void *map_pointer(const struct map *map, const void *key); // Null if absent.

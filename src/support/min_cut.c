@@ -36,7 +36,7 @@ const bool *network_cut(struct network *network) {
     const struct search search = {NEW(arena, int, network->vertices), NEW(arena, int, network->edges.count),
                                   NEW(arena, int, network->vertices), NEW(arena, int, network->vertices),
                                   NEW(arena, bool, network->vertices)};
-    if (arena->failed) return NULL;
+    if (arena->failed) return nullptr;
     for (int i = 0; i < network->edges.count; i++) {
         search.next_edge[i] = search.first_edge[edges[i].from];
         search.first_edge[edges[i].from] = i + 1;

@@ -16,5 +16,5 @@ struct network {
 };
 
 void network_connect(struct network *network, int from, int to, int cost);
-// For each vertex, whether it stays with the source. No path to the sink may be all uncuttable. NULL if memory ran out.
+// For each vertex, whether it stays with the source. No path to the sink may be all uncuttable. Null if memory ran out.
 const bool *network_cut(struct network *network);

@@ -19,11 +19,11 @@ void os_relax(void);              // One turn of a spin loop.
 void os_yield(void);
 void os_nap(void); // The shortest sleep.
 
-void *os_allocate_zeros(size_t bytes); // Aligned for any vector; NULL on failure.
+void *os_allocate_zeros(size_t bytes); // Aligned for any vector; null on failure.
 void os_free_zeros(void *memory, size_t bytes);
 // realloc(), with huge pages for a large block: faults cost more than copying.
-void *os_resize(void *memory, size_t bytes);
-void *os_allocate_stack(size_t bytes); // Its lowest pages fault, to catch an overflow. NULL on failure.
+void *os_resize(void *old, size_t bytes);
+void *os_allocate_stack(size_t bytes); // Its lowest pages fault, to catch an overflow. Null on failure.
 void os_free_stack(void *memory, size_t bytes);
 
 // Rounds to nearest with no traps, and keeps or flushes subnormals. Returns the caller's mode, to be restored.
@@ -34,16 +34,16 @@ double os_parse_double(const char *text, char **end); // strtod, whatever the lo
 
 /* os_process.c */
 
-const char *os_environment(const char *name); // NULL if unset or empty.
+const char *os_environment(const char *name); // Null if unset or empty.
 
-void *os_library_open(const char *name); // NULL on failure, with the reason in os_library_error().
+void *os_library_open(const char *name); // Null on failure, with the reason in os_library_error().
 const char *os_library_error(void);
 void os_library_close(void *library);
 // Stores the function's address in the function pointer at `place`.
 bool os_library_function(void *library, const char *name, void *place);
 const char *os_library_path(void *library);
 
-const char *os_find_program(struct arena *arena, const char *name); // NULL if it is not on the PATH.
+const char *os_find_program(struct arena *arena, const char *name); // Null if it is not on the PATH.
 
 // Runs a program, with no shell, and collects what it prints. Fails if it does, or if it outlasts `seconds`.
 gstep_status os_run(const char *const *arguments, double seconds, struct text *output);
@@ -68,7 +68,7 @@ const char *os_file_identity(struct arena *arena, const char *path); // Changes 
 
 // Creates the directory if need be. False if someone else owns it or could write there.
 bool os_private_directory(struct arena *arena, const char *path);
-const char *os_temporary_directory(struct arena *arena, const char *parent); // New and private; NULL on failure.
+const char *os_temporary_directory(struct arena *arena, const char *parent); // New and private; null on failure.
 void os_remove_directory(const char *path);                                  // With the files in it.
 // Removes the least recently touched files whose names end in `suffix`, until the rest fit.
 void os_trim_directory(struct arena *arena, const char *path, const char *suffix, uint64_t most_bytes);

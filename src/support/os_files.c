@@ -14,7 +14,7 @@ bool os_read_file(struct arena *arena, const char *path, struct bytes *out) {
     FILE *file = fopen(path, "rbe");
     if (!file) return false;
     struct stat about;
-    char *data = fstat(fileno(file), &about) ? NULL : arena_allocate(arena, (size_t)about.st_size + 1);
+    char *data = fstat(fileno(file), &about) ? nullptr : arena_allocate(arena, (size_t)about.st_size + 1);
     if (data) *out = (struct bytes){data, fread(data, 1, (size_t)about.st_size, file)};
     fclose(file);
     return data && out->count == (size_t)about.st_size;
@@ -33,10 +33,10 @@ bool os_write_file(const char *path, const struct bytes *parts, int part_count) 
     return whole;
 }
 
-void os_touch(const char *path) { utimensat(AT_FDCWD, path, NULL, 0); }
+void os_touch(const char *path) { utimensat(AT_FDCWD, path, nullptr, 0); }
 
 const char *os_file_identity(struct arena *arena, const char *path) {
-    struct stat about = {0};
+    struct stat about = {};
     stat(path, &about);
     return arena_format(arena, "%s %lld %lld.%ld", path, (long long)about.st_size, (long long)about.st_mtim.tv_sec,
                         about.st_mtim.tv_nsec);
@@ -56,9 +56,10 @@ bool os_private_directory(struct arena *arena, const char *path) {
 const char *os_temporary_directory(struct arena *arena, const char *parent) {
     struct text path = {.arena = arena};
     text_format(&path, "%s/gridstep-XXXXXX", parent);
-    return path.data ? mkdtemp(path.data) : NULL;
+    return path.data ? mkdtemp(path.data) : nullptr;
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.StdCLibraryFunctions): dirfd() cannot fail on an open directory.
 void os_remove_directory(const char *path) {
     DIR *directory = opendir(path);
     if (directory) {
@@ -82,7 +83,7 @@ static int newest_first(const void *left, const void *right) {
 void os_trim_directory(struct arena *arena, const char *path, const char *suffix, uint64_t most_bytes) {
     DIR *directory = opendir(path);
     if (!directory) return;
-    LIST(struct listed_file) files = {0};
+    LIST(struct listed_file) files = {};
     for (struct dirent *entry; (entry = readdir(directory));) {
         const char *ending = strrchr(entry->d_name, '.');
         struct stat about;
@@ -98,3 +99,4 @@ void os_trim_directory(struct arena *arena, const char *path, const char *suffix
     }
     closedir(directory);
 }
+// NOLINTEND(clang-analyzer-unix.StdCLibraryFunctions)

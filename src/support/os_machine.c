@@ -19,7 +19,10 @@
 #include <cpuid.h>
 #endif
 
-enum { VECTOR_ALIGNMENT = 64, HUGE_FROM_BYTES = 4 << 20, MAP_FROM_BYTES = 1 << 20, GUARD_BYTES = 64 << 10 };
+constexpr int VECTOR_ALIGNMENT = 64;
+constexpr int HUGE_FROM_BYTES = 4 << 20;
+constexpr int MAP_FROM_BYTES = 1 << 20;
+constexpr int GUARD_BYTES = 64 << 10;
 
 double os_seconds(void) {
     struct timespec now;
@@ -32,7 +35,7 @@ static void note_process_id(void) { process_id = getpid(); }
 
 static void watch_process_id(void) {
     note_process_id();
-    pthread_atfork(NULL, NULL, note_process_id);
+    pthread_atfork(nullptr, nullptr, note_process_id);
 }
 
 // Every GPU call asks, so it is not a system call.
@@ -43,7 +46,7 @@ int os_process_id(void) {
 }
 
 void os_yield(void) { sched_yield(); }
-void os_nap(void) { nanosleep(&(struct timespec){.tv_nsec = 1}, NULL); }
+void os_nap(void) { nanosleep(&(struct timespec){.tv_nsec = 1}, nullptr); }
 
 // Copies the rest of the file's first line that starts with `key`, less any separator. Empty if there is none.
 static void read_entry(const char *path, const char *key, char *value, size_t capacity) {
@@ -66,7 +69,7 @@ int os_cpu_count(void) {
         sched_getaffinity(0, sizeof allowed, &allowed) ? (int)sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
     char limit[64], *rest;
     read_entry("/sys/fs/cgroup/cpu.max", "", limit, sizeof limit);
-    int64_t quota = strtoll(limit, &rest, 10), period = strtoll(rest, NULL, 10);
+    int64_t quota = strtoll(limit, &rest, 10), period = strtoll(rest, nullptr, 10);
     if (quota > 0 && period > 0) count = (int)min_i64(count, ceil_div(quota, period));
     return max_int(count, 1);
 }
@@ -92,21 +95,21 @@ void os_memory(uint64_t *free_bytes, uint64_t *total_bytes) {
     read_entry("/proc/meminfo", "MemAvailable", available, sizeof available);
     read_entry("/proc/meminfo", "SwapFree", swap, sizeof swap);
     *total_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    *free_bytes = *available ? 1024 * (strtoull(available, NULL, 10) + strtoull(swap, NULL, 10)) : *total_bytes;
+    *free_bytes = *available ? 1024 * (strtoull(available, nullptr, 10) + strtoull(swap, nullptr, 10)) : *total_bytes;
 
     char limit[64], used[64];
     read_entry("/sys/fs/cgroup/memory.max", "", limit, sizeof limit);
     read_entry("/sys/fs/cgroup/memory.stat", "anon ", used, sizeof used);
-    int64_t allowed = strtoll(limit, NULL, 10);
+    int64_t allowed = strtoll(limit, nullptr, 10);
     if (allowed <= 0) return;
     *total_bytes = (uint64_t)min_i64((int64_t)*total_bytes, allowed);
-    *free_bytes = (uint64_t)min_i64((int64_t)*free_bytes, max_i64(allowed - strtoll(used, NULL, 10), 0));
+    *free_bytes = (uint64_t)min_i64((int64_t)*free_bytes, max_i64(allowed - strtoll(used, nullptr, 10), 0));
 }
 
 uint64_t os_resident_bytes(void) {
     char kibibytes[64];
     read_entry("/proc/self/status", "RssAnon", kibibytes, sizeof kibibytes);
-    return 1024 * strtoull(kibibytes, NULL, 10);
+    return 1024 * strtoull(kibibytes, nullptr, 10);
 }
 
 // Large blocks are mapped, so that their pages cost nothing until they are used.
@@ -114,16 +117,16 @@ void *os_allocate_zeros(size_t bytes) {
     if (bytes < MAP_FROM_BYTES) {
         bytes = (size_t)round_up((int64_t)bytes + 1, VECTOR_ALIGNMENT);
         void *memory = aligned_alloc(VECTOR_ALIGNMENT, bytes);
-        return memory ? memset(memory, 0, bytes) : NULL;
+        return memory ? memset(memory, 0, bytes) : nullptr;
     }
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) return NULL;
+    void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return nullptr;
     madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
 }
 
-void *os_resize(void *memory, size_t bytes) {
-    memory = realloc(memory, bytes);
+void *os_resize(void *old, size_t bytes) {
+    void *memory = realloc(old, bytes);
     // Whole pages, so that the allocator's mapping stays in one piece.
     size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
     if (memory && bytes >= HUGE_FROM_BYTES) madvise((char *)memory - into_page, bytes + into_page, MADV_HUGEPAGE);
@@ -138,11 +141,11 @@ void os_free_zeros(void *memory, size_t bytes) {
 }
 
 void *os_allocate_stack(size_t bytes) {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (memory == MAP_FAILED) return NULL;
+    void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (memory == MAP_FAILED) return nullptr;
     if (!mprotect(memory, GUARD_BYTES, PROT_NONE)) return memory;
     munmap(memory, bytes);
-    return NULL;
+    return nullptr;
 }
 
 void os_free_stack(void *memory, size_t bytes) { munmap(memory, bytes); }
@@ -203,7 +206,7 @@ void os_relax(void) { __asm__ volatile("yield"); }
 void os_leave_float_mode(uint64_t saved) { __asm__ volatile("msr fpcr, %0" : : "r"(saved)); }
 
 uint64_t os_enter_float_mode(bool flush) {
-    enum { FLUSH = 1 << 24 };
+    constexpr int FLUSH = 1 << 24;
     uint64_t saved;
     __asm__ volatile("mrs %0, fpcr" : "=r"(saved));
     os_leave_float_mode(flush ? FLUSH : 0);

@@ -15,11 +15,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_OUTPUT_BYTES = 1 << 20, LARGE_STACK_BYTES = 256 << 20 };
+constexpr int MOST_OUTPUT_BYTES = 1 << 20;
+constexpr int LARGE_STACK_BYTES = 256 << 20;
 
 const char *os_environment(const char *name) {
     const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 void *os_library_open(const char *name) { return dlopen(name, RTLD_NOW | RTLD_LOCAL); }
@@ -43,7 +44,7 @@ const char *os_library_path(void *library) {
 }
 
 const char *os_find_program(struct arena *arena, const char *name) {
-    if (strchr(name, '/')) return access(name, X_OK) ? NULL : name;
+    if (strchr(name, '/')) return access(name, X_OK) ? nullptr : name;
     const char *rest = os_environment("PATH");
     for (rest = rest ? rest : "/usr/bin:/bin"; *rest; rest += *rest == ':') {
         int length = (int)strcspn(rest, ":");
@@ -51,7 +52,7 @@ const char *os_find_program(struct arena *arena, const char *name) {
         if (length && !access(path, X_OK)) return path;
         rest += length;
     }
-    return NULL;
+    return nullptr;
 }
 
 // The child leads its own process group, so that its children can be stopped with it. Returns an errno.
@@ -109,7 +110,7 @@ gstep_status os_run(const char *const *arguments, double seconds, struct text *o
     if (error) return FAIL(GSTEP_ERROR_COMPILER, "cannot run %s: %s", *arguments, strerror(error));
     if (!finished) {
         kill(-child, SIGKILL);
-        while (waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
+        while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
         return FAIL(GSTEP_ERROR_COMPILER, "%s did not finish in %d s", *arguments, (int)seconds);
     }
     if (WIFSIGNALED(status)) return FAIL(GSTEP_ERROR_COMPILER, "%s died of signal %d", *arguments, WTERMSIG(status));
@@ -125,7 +126,7 @@ static bool create_thread(pthread_t *thread, size_t stack_bytes, void *(*functio
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
     int error = pthread_create(thread, &attributes, function, argument);
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
     pthread_attr_destroy(&attributes);
     return !error;
 }
@@ -146,26 +147,26 @@ static void *make_call(void *pointer) {
     struct call *call = pointer;
     call->status = call->function(call->argument);
     snprintf(call->message, sizeof call->message, "%s", gstep_last_error());
-    return NULL;
+    return nullptr;
 }
 
 gstep_status os_call_on_large_stack(gstep_status (*function)(void *), void *argument) {
     struct call call = {.function = function, .argument = argument};
     pthread_t thread;
     if (!create_thread(&thread, LARGE_STACK_BYTES, make_call, &call)) return OUT_OF_MEMORY();
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     return call.status ? FAIL(call.status, "%s", call.message) : GSTEP_OK;
 }
 
 void os_call_keeping_signals(void (*function)(void)) {
-    enum { STANDARD_SIGNALS = 32 };
+    constexpr int STANDARD_SIGNALS = 32;
     struct sigaction saved[STANDARD_SIGNALS];
-    for (int number = 1; number < STANDARD_SIGNALS; number++) sigaction(number, NULL, &saved[number]);
+    for (int number = 1; number < STANDARD_SIGNALS; number++) sigaction(number, nullptr, &saved[number]);
     function();
     for (int number = 1; number < STANDARD_SIGNALS; number++) {
         struct sigaction now;
-        sigaction(number, NULL, &now);
+        sigaction(number, nullptr, &now);
         if (now.sa_handler != saved[number].sa_handler || now.sa_flags != saved[number].sa_flags)
-            sigaction(number, &saved[number], NULL);
+            sigaction(number, &saved[number], nullptr);
     }
 }

@@ -28,7 +28,7 @@ void text_put(struct text *text, const char *string) { text_append(text, string,
 PRINTF_LIKE(2, 0) static void append_formatted(struct text *text, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    size_t count = (size_t)vsnprintf(NULL, 0, format, again);
+    size_t count = (size_t)vsnprintf(nullptr, 0, format, again);
     va_end(again);
     if (!make_room(text, count)) return;
     vsnprintf(text->data + text->length, count + 1, format, arguments);

@@ -8,7 +8,7 @@ struct text {
     size_t length, capacity;
 };
 
-const char *text_string(const struct text *text); // Never NULL.
+const char *text_string(const struct text *text); // Never null.
 void text_append(struct text *text, const char *bytes, size_t count);
 void text_put(struct text *text, const char *string);
 void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -22,4 +22,4 @@ struct hole {
 // line. A hole with no name ends the list.
 void text_fill(struct text *text, const char *pattern, const struct hole *holes);
 
-#define FILL(text, pattern, ...) text_fill(text, pattern, (const struct hole[]){__VA_ARGS__, {NULL, NULL}})
+#define FILL(text, pattern, ...) text_fill(text, pattern, (const struct hole[]){__VA_ARGS__, {nullptr, nullptr}})

@@ -45,16 +45,16 @@ gstep_status translate_native(const struct user_text *text, const gstep_source *
     return arena_status(code->arena);
 }
 
-// The start of the parameters of the only function that has this name and follows `marker`; else NULL.
+// The start of the parameters of the only function that has this name and follows `marker`; else null.
 static const struct c_token *find_parameters(const struct user_text *text, const char *marker, const char *name) {
-    const struct c_token *found = NULL;
+    const struct c_token *found = nullptr;
     bool is_marked = false;
     for (const struct c_token *token = text->tokens; token->length; token++) {
         is_marked = token_is(token, marker) || (is_marked && !token_is(token, "{") && !token_is(token, ";"));
         if (!is_marked || token->directive >= 0 || !token_is(token, name) || !token_is(token + 1, "(")) continue;
         const struct c_token *close = closing_bracket(token + 1);
         if (!close || token_is(close + 1, ";")) continue;
-        if (found) return NULL;
+        if (found) return nullptr;
         found = token + 2;
     }
     return found;
@@ -78,7 +78,7 @@ void name_cuda_parameters(const struct user_text *text, const char *name, struct
 
 // Compilers write .u32 for either sign, and .u64 for pointers too.
 void type_ptx_parameters(const struct user_text *text, const char *name, struct translation *out) {
-    static const char *const narrow[] = {"u8", "s8", "u16", "s16", "u32", "s32", NULL};
+    static const char *const narrow[] = {"u8", "s8", "u16", "s16", "u32", "s32", nullptr};
     const struct c_token *first = find_parameters(text, "entry", name);
     if (!first || !has_items(first, out->parameter_count)) return;
     for (int i = 0; i < out->parameter_count; i++, first = item_end(first) + 1) {

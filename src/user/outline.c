@@ -15,14 +15,15 @@ struct definition *next_definition(const struct outline *outline, const struct c
 }
 
 int uses_of(const struct outline *outline, const struct c_token *name) {
-    static const char *const reductions[] = {"grid_sum", "grid_min", "grid_max", NULL}, *const others[] = {
-                                                                                            "grid_for", "worker_index",
-                                                                                            "worker_count", NULL};
+    static const char *const reductions[] = {"grid_sum", "grid_min", "grid_max", nullptr}, *const others[] = {
+                                                                                               "grid_for",
+                                                                                               "worker_index",
+                                                                                               "worker_count", nullptr};
     if (!name->is_name) return 0;
     if (token_in(name, reductions)) return USES_GRID | USES_SYNC | USES_REDUCTION;
     if (token_is(name, "grid_sync")) return USES_GRID | USES_SYNC;
     int uses = token_in(name, others) ? USES_GRID : 0;
-    for (const struct definition *found = NULL; (found = next_definition(outline, name, found));)
+    for (const struct definition *found = nullptr; (found = next_definition(outline, name, found));)
         if (found->kind != DEFINES_FUNCTION || token_is(name + 1, "(")) uses |= found->uses;
     return uses;
 }

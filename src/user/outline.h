@@ -3,7 +3,9 @@
 #include "user/tokens.h"
 
 enum definition_kind { DEFINES_FUNCTION, DEFINES_MACRO, DEFINES_TYPE };
-enum { USES_GRID = 1, USES_SYNC = 2, USES_REDUCTION = 4 };
+constexpr int USES_GRID = 1;
+constexpr int USES_SYNC = 2;
+constexpr int USES_REDUCTION = 4;
 
 // A prototype is a function too, with no body.
 struct definition {
@@ -23,7 +25,7 @@ struct outline {
 };
 
 gstep_status outline_read(struct arena *arena, struct outline *outline); // Its text has its tokens.
-// Goes through the definitions of a name, starting with `after` as NULL.
+// Goes through the definitions of a name, starting with `after` as null.
 struct definition *next_definition(const struct outline *outline, const struct c_token *name,
                                    const struct definition *after);
 int uses_of(const struct outline *outline, const struct c_token *name); // Built-ins included.

@@ -4,7 +4,8 @@
 
 #include "kernels/user_layout.inc"
 
-enum { MOST_KERNEL_PARAMETERS = 256, SYNC_WORKSPACE_BYTES = 8 * (GRID_HEADER_WORDS + 2 * GRID_MOST_PARTIALS) };
+constexpr int MOST_KERNEL_PARAMETERS = 256;
+constexpr int SYNC_WORKSPACE_BYTES = 8 * (GRID_HEADER_WORDS + 2 * GRID_MOST_PARTIALS);
 
 gstep_parameter parameter_from_code(const char *name, unsigned code);
 gstep_parameter parameter_of_size(const char *name, size_t size); // When nothing else is known.

@@ -18,7 +18,7 @@ static const struct dialect {
 static gstep_status find_kernel(struct arena *arena, const struct outline *outline, const char *name,
                                 const struct definition **out) {
     struct text known = {.arena = arena};
-    *out = NULL;
+    *out = nullptr;
     EACH(function, outline->definitions) {
         if (!function->is_kernel || !function->body) continue;
         text_format(&known, "%s%s", known.length ? ", " : "", token_string(arena, function->name));
@@ -41,7 +41,7 @@ struct edit {
 // The prelude has what the standard headers would give. No other file is read, so the text alone decides the code.
 static gstep_status drop_includes(const struct user_text *text, struct edit *edits) {
     static const char *const built_in[] = {"math",   "tgmath", "stdint", "stddef", "stdbool",
-                                           "limits", "float",  "stdio",  NULL};
+                                           "limits", "float",  "stdio",  nullptr};
     for (int i = 0; i < text->count; i++) {
         const struct c_token *sign = &text->tokens[i];
         if (sign->directive != i || !token_is(sign + 1, "include")) continue;
@@ -70,7 +70,7 @@ static void mark_arrays(const struct user_text *text, const struct definition *k
 static void pass_grid(const struct outline *outline, const struct c_token *name, const char **after_bracket,
                       struct edit *edits) {
     bool is_function = false, is_declared = false;
-    for (const struct definition *found = NULL; (found = next_definition(outline, name, found));) {
+    for (const struct definition *found = nullptr; (found = next_definition(outline, name, found));) {
         is_function |= found->kind == DEFINES_FUNCTION && found->uses && found->body;
         is_declared |= found->name == name;
     }

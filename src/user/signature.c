@@ -2,7 +2,7 @@
 #include "user/outline.h"
 #include "user/parameter.h"
 
-enum { MOST_ALIASES = 64 }; // That one parameter's type may go through.
+constexpr int MOST_ALIASES = 64; // That one parameter's type may go through.
 
 struct type {
     unsigned code; // Of the number, or of what is pointed at.
@@ -31,9 +31,9 @@ static void read_alias(const struct outline *outline, const struct definition *a
 static void read_type(const struct outline *outline, const struct c_token *first, const struct c_token *end,
                       struct type *type) {
     static const char *const neutral[] = {"GLOBAL",       "volatile", "register", "restrict", "__restrict",
-                                          "__restrict__", "(",        ")",        NULL};
+                                          "__restrict__", "(",        ")",        nullptr};
     for (const struct c_token *token = first; token < end; token++) {
-        const struct definition *alias = token->is_name ? next_definition(outline, token, NULL) : NULL;
+        const struct definition *alias = token->is_name ? next_definition(outline, token, nullptr) : nullptr;
         unsigned code = code_of_type(token->text, (size_t)token->length);
         type->longs += token_is(token, "long");
         if (alias)
@@ -57,11 +57,11 @@ static gstep_status read_parameter(struct arena *arena, const struct outline *ou
                                    const struct c_token *end, gstep_parameter *out) {
     const struct c_token *name = declared_name(first, end);
     for (const struct c_token *token = first; token < end; token++)
-        if (token->directive >= 0) name = NULL;
+        if (token->directive >= 0) name = nullptr;
     if (!name)
         return fail_at(&outline->text, first,
                        "this parameter cannot be read; write a type and a name, with no directive or macro for both");
-    struct type type = {0};
+    struct type type = {};
     read_type(outline, first, name, &type);
     type.pointers += token_is(name + 1, "[");
     unsigned code = type.code || !type.has_sign ? type.code : code_of_type("int", 3);

@@ -40,7 +40,7 @@ static const char *token_end(const char *at) {
 }
 
 gstep_status read_c_tokens(struct arena *arena, struct user_text *text) {
-    LIST(struct c_token) tokens = {0};
+    LIST(struct c_token) tokens = {};
     int line = text->first_line, directive = -1;
     bool starts_line = true, has_open_comment = false;
     for (const char *at = text->text, *end; *at; at = end) {
@@ -89,7 +89,7 @@ const struct c_token *closing_bracket(const struct c_token *open) {
         if (*token->text == *open->text || *token->text == closer) depth += nesting(token);
         if (!depth) return token;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct c_token *item_end(const struct c_token *first) {
@@ -99,9 +99,9 @@ const struct c_token *item_end(const struct c_token *first) {
 }
 
 const struct c_token *declared_name(const struct c_token *first, const struct c_token *end) {
-    const struct c_token *name = NULL;
+    const struct c_token *name = nullptr;
     for (const struct c_token *token = first; token < end && !token_is(token, "[") && !token_is(token, "="); token++)
-        if ((token->is_name && token > first) || token_is(token, "*")) name = token->is_name ? token : NULL;
+        if ((token->is_name && token > first) || token_is(token, "*")) name = token->is_name ? token : nullptr;
     return name;
 }
 

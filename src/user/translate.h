@@ -13,7 +13,7 @@ struct translation {
 
 /* portable.c */
 
-// `macros` may be NULL.
+// `macros` may be null.
 gstep_status translate_portable(const struct user_text *text, const char *name, const struct target *target,
                                 const char *macros, struct translation *out);
 

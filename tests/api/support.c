@@ -7,34 +7,26 @@
 
 static char cache[] = "/tmp/gridstep-test-XXXXXX";
 
-int use_empty_cache(void **state) {
-    (void)state;
-    return !mkdtemp(cache) || setenv("GRIDSTEP_CACHE_DIR", cache, 1);
-}
+int use_empty_cache(void **) { return !mkdtemp(cache) || setenv("GRIDSTEP_CACHE_DIR", cache, 1); }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
-    (void)about, (void)kind, (void)place;
-    return remove(path);
-}
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) { return remove(path); }
 
-int remove_cache(void **state) {
-    (void)state;
-    return nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
+int remove_cache(void **) { return nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS); }
 
 gstep_status run_on_values(const char *source, const char *device_id, double *values, int count, int steps) {
-    gstep_program *program = NULL;
-    gstep_device *device = NULL;
-    gstep_array *array = NULL;
-    gstep_simulation *simulation = NULL;
-    gstep_status status = gstep_program_parse(source, NULL, &program);
+    gstep_program *program = nullptr;
+    gstep_device *device = nullptr;
+    gstep_array *array = nullptr;
+    gstep_simulation *simulation = nullptr;
+    gstep_status status = gstep_program_parse(source, nullptr, &program);
     if (!status) status = gstep_device_open(device_id, &device);
     if (!status) status = gstep_array_create(device, &(gstep_layout){GSTEP_F64, 1, {count}}, &array);
     if (!status) status = gstep_array_write(array, 0, (size_t)count, values);
-    if (!status) status = gstep_simulation_create(program, device, &(gstep_binding){"u", array}, 1, NULL, &simulation);
+    if (!status)
+        status = gstep_simulation_create(program, device, &(gstep_binding){"u", array}, 1, nullptr, &simulation);
     gstep_program_release(program); // The simulation keeps what it needs.
     gstep_device_release(device);
-    if (!status) status = gstep_simulation_run(simulation, steps, NULL);
+    if (!status) status = gstep_simulation_run(simulation, steps, nullptr);
     gstep_simulation_release(simulation);
     if (!status) status = gstep_array_read(array, 0, (size_t)count, values);
     gstep_array_release(array);
@@ -44,15 +36,15 @@ gstep_status run_on_values(const char *source, const char *device_id, double *va
 static const char *const device_ids[] = {"cpu", "opencl", "cuda"}, *current_id = "cpu";
 
 int run_on_each_device(const struct CMUnitTest *tests, size_t count) {
-    int failures = use_empty_cache(NULL);
+    int failures = use_empty_cache(nullptr);
     for (size_t i = 0; i < sizeof device_ids / sizeof *device_ids; i++) {
         current_id = device_ids[i];
         const char *chosen = getenv("GRIDSTEP_TEST_DEVICES");
         if (chosen && !strstr(chosen, current_id)) continue;
         print_message("On %s:\n", current_id);
-        failures += _cmocka_run_group_tests(current_id, tests, count, NULL, NULL);
+        failures += _cmocka_run_group_tests(current_id, tests, count, nullptr, nullptr);
     }
-    return remove_cache(NULL) || failures;
+    return remove_cache(nullptr) || failures;
 }
 
 gstep_device *open_device(void) {
@@ -65,7 +57,7 @@ gstep_device *open_device(void) {
 
 gstep_operator *parse_operator(const char *text) {
     gstep_operator *op;
-    assert_ok(gstep_operator_parse(text, "periodic", NULL, 0, &op));
+    assert_ok(gstep_operator_parse(text, "periodic", nullptr, 0, &op));
     return op;
 }
 

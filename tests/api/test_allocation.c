@@ -10,25 +10,25 @@ static bool fails(void) { return until_failure >= 0 && until_failure-- == 0; }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
 void *__real_malloc(size_t bytes), *__real_calloc(size_t count, size_t size), *__real_realloc(void *old, size_t bytes);
-void *__wrap_malloc(size_t bytes) { return fails() ? NULL : __real_malloc(bytes); }
-void *__wrap_calloc(size_t count, size_t size) { return fails() ? NULL : __real_calloc(count, size); }
-void *__wrap_realloc(void *old, size_t bytes) { return fails() ? NULL : __real_realloc(old, bytes); }
+void *__wrap_malloc(size_t bytes) { return fails() ? nullptr : __real_malloc(bytes); }
+void *__wrap_calloc(size_t count, size_t size) { return fails() ? nullptr : __real_calloc(count, size); }
+void *__wrap_realloc(void *old, size_t bytes) { return fails() ? nullptr : __real_realloc(old, bytes); }
 // NOLINTEND(bugprone-reserved-identifier)
 
 static gstep_status use_operators(gstep_device *device, double *total) {
-    gstep_operator *offset = NULL, *smooth = NULL, *sum = NULL, *chain = NULL;
-    gstep_array *zeros = NULL, *threes = NULL;
-    gstep_queue *queue = NULL;
-    gstep_event *event = NULL;
+    gstep_operator *offset = nullptr, *smooth = nullptr, *sum = nullptr, *chain = nullptr;
+    gstep_array *zeros = nullptr, *threes = nullptr;
+    gstep_queue *queue = nullptr;
+    gstep_event *event = nullptr;
     gstep_status status = gstep_operator_offset(3, &offset);
-    if (!status) status = gstep_operator_parse("(x[-1] + x[1])/2", "periodic", NULL, 0, &smooth);
-    if (!status) status = gstep_operator_parse("sum(x)", NULL, NULL, 0, &sum);
+    if (!status) status = gstep_operator_parse("(x[-1] + x[1])/2", "periodic", nullptr, 0, &smooth);
+    if (!status) status = gstep_operator_parse("sum(x)", nullptr, nullptr, 0, &sum);
     if (!status) status = gstep_operator_compose(offset, smooth, &chain);
     if (!status) status = gstep_queue_create(device, &queue);
     if (!status) status = gstep_array_create(device, &(gstep_layout){GSTEP_F64, 1, {1000}}, &zeros);
     if (!status) status = gstep_apply_new(chain, zeros, &(gstep_call){.queue = queue}, &threes);
     if (!status) status = gstep_event_record(queue, &event);
-    if (!status) status = gstep_reduce(sum, threes, NULL, total);
+    if (!status) status = gstep_reduce(sum, threes, nullptr, total);
     gstep_operator_release(offset), gstep_operator_release(smooth), gstep_operator_release(sum);
     gstep_operator_release(chain), gstep_array_release(zeros), gstep_array_release(threes);
     gstep_event_release(event), gstep_queue_release(queue);
@@ -36,7 +36,7 @@ static gstep_status use_operators(gstep_device *device, double *total) {
 }
 
 static gstep_status use_a_program(gstep_device *device, double *total) {
-    double values[1000] = {0};
+    double values[1000] = {};
     gstep_status status =
         run_on_values("field u: f64[x] edge\nstep:\n  u = (u[-1] + u[1])/2 + 1\n  record top = max(u) every 50",
                       gstep_device_id(device), values, 1000, 3000);
@@ -51,13 +51,13 @@ static gstep_status use_a_kernel(gstep_device *device, double *total) {
                                "    own = grid_sum(own);\n"
                                "    if (worker_index() == 0) *total = own;\n"
                                "}\n";
-    gstep_kernel *kernel = NULL;
-    gstep_array *array = NULL;
+    gstep_kernel *kernel = nullptr;
+    gstep_array *array = nullptr;
     gstep_status status = gstep_kernel_create(device, &(gstep_source){code, "count"}, &kernel);
     if (!status) status = gstep_array_create(device, &(gstep_layout){GSTEP_F64}, &array);
     if (!status)
         status = gstep_kernel_run(kernel, 3000, (gstep_value[]){gstep_array_value(array), gstep_integer_value(3000)}, 2,
-                                  NULL);
+                                  nullptr);
     if (!status) status = gstep_array_read(array, 0, 1, total);
     gstep_kernel_release(kernel), gstep_array_release(array);
     return status;
@@ -68,14 +68,14 @@ static gstep_status use_a_native_kernel(gstep_device *device, double *total) {
         cuda = {"typedef double real; __global__ void set(real *to, real value) { *to = value; }", "set", GSTEP_CUDA},
         opencl = {"typedef double real; __kernel void set(__global real *to, real value) { *to = value; }", "set",
                   GSTEP_OPENCL};
-    gstep_kernel *kernel = NULL;
-    gstep_array *array = NULL;
+    gstep_kernel *kernel = nullptr;
+    gstep_array *array = nullptr;
     gstep_status status =
         gstep_kernel_create(device, strstr(gstep_device_id(device), "cuda") ? &cuda : &opencl, &kernel);
     if (!status) status = gstep_array_create(device, &(gstep_layout){GSTEP_F64}, &array);
     if (!status)
         status = gstep_kernel_launch(kernel, &(gstep_grid){{1}, {1}},
-                                     (gstep_value[]){gstep_array_value(array), gstep_real_value(3000)}, 2, NULL);
+                                     (gstep_value[]){gstep_array_value(array), gstep_real_value(3000)}, 2, nullptr);
     if (!status) status = gstep_array_read(array, 0, 1, total);
     gstep_kernel_release(kernel), gstep_array_release(array);
     return status;
@@ -105,12 +105,11 @@ static void fail_in_turn(gstep_status (*work)(gstep_device *device, double *tota
     gstep_device_release(device);
 }
 
-static void operators(void **state) { (void)state, fail_in_turn(use_operators, 11); }
-static void programs(void **state) { (void)state, fail_in_turn(use_a_program, 11); }
-static void kernels(void **state) { (void)state, fail_in_turn(use_a_kernel, 6); }
+static void operators(void **) { fail_in_turn(use_operators, 11); }
+static void programs(void **) { fail_in_turn(use_a_program, 11); }
+static void kernels(void **) { fail_in_turn(use_a_kernel, 6); }
 
-static void native_kernels(void **state) {
-    (void)state;
+static void native_kernels(void **) {
     if (!strcmp(gstep_device_id(open_device()), "cpu")) skip();
     fail_in_turn(use_a_native_kernel, 6);
 }

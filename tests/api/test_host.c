@@ -11,10 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { THREADS = 16, MANY_CELLS = 200000 };
+constexpr int THREADS = 16;
+constexpr int MANY_CELLS = 200000;
 
-static void decimal_comma(void **state) {
-    (void)state;
+static void decimal_comma(void **) {
     assert_non_null(setlocale(LC_ALL, "de_DE"));
     double value = 2;
     assert_ok(run_on_values("field u: f64[x]\nstep: u = u*0.5", "cpu", &value, 1, 1));
@@ -23,8 +23,7 @@ static void decimal_comma(void **state) {
     setlocale(LC_ALL, "C");
 }
 
-static void rounding_mode(void **state) {
-    (void)state;
+static void rounding_mode(void **) {
     for (int i = 0; i < 2; i++) {
         double value = 1;
         fesetround(FE_UPWARD);
@@ -35,8 +34,7 @@ static void rounding_mode(void **state) {
     }
 }
 
-static void ignored_children(void **state) {
-    (void)state;
+static void ignored_children(void **) {
     double value = 1;
     signal(SIGCHLD, SIG_IGN);
     assert_ok(run_on_values("field u: f64[x]\nstep: u += 41", "cpu", &value, 1, 1));
@@ -55,7 +53,7 @@ static void *make_attempt(void *pointer) {
     struct attempt *attempt = pointer;
     attempt->status = run_on_values(attempt->source, "reference", &attempt->value, 1, 1);
     attempt->names_limit = strstr(gstep_last_error(), "more than");
-    return NULL;
+    return nullptr;
 }
 
 // Runs `u = BEFORE... u AFTER...` from u = 1, on a small stack.
@@ -75,14 +73,13 @@ static struct attempt attempt_nested(const char *before, const char *after, int 
     pthread_attr_setstacksize(&attributes, 256 << 10);
 #endif
     assert_int_equal(pthread_create(&thread, &attributes, make_attempt, &attempt), 0);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     pthread_attr_destroy(&attributes);
     free(source);
     return attempt;
 }
 
-static void deep_expressions(void **state) {
-    (void)state;
+static void deep_expressions(void **) {
     assert_true(attempt_nested("", "+1", 40000).value == 40001);
     assert_true(attempt_nested("(1+", ")", 95).value == 96);
     assert_true(attempt_nested("abs(", ")", 95).status == GSTEP_OK);
@@ -106,15 +103,14 @@ static bool shifts_correctly(int steps) {
     return is_right;
 }
 
-static void *shift_on_thread(void *steps) { return shifts_correctly(*(int *)steps) ? steps : NULL; }
+static void *shift_on_thread(void *steps) { return shifts_correctly(*(int *)steps) ? steps : nullptr; }
 
-static void many_threads_on_a_cold_cache(void **state) {
-    (void)state;
+static void many_threads_on_a_cold_cache(void **) {
     pthread_t threads[THREADS];
     int steps[THREADS];
     for (int i = 0; i < THREADS; i++) {
         steps[i] = 40 + i;
-        assert_int_equal(pthread_create(&threads[i], NULL, shift_on_thread, &steps[i]), 0);
+        assert_int_equal(pthread_create(&threads[i], nullptr, shift_on_thread, &steps[i]), 0);
     }
     for (int i = 0; i < THREADS; i++) {
         void *result;
@@ -123,8 +119,7 @@ static void many_threads_on_a_cold_cache(void **state) {
     }
 }
 
-static void cpu_after_fork(void **state) {
-    (void)state;
+static void cpu_after_fork(void **) {
     assert_true(shifts_correctly(50));
     pid_t child = fork();
     if (!child) _exit(!shifts_correctly(51) || !shifts_correctly(1));

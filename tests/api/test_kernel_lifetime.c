@@ -7,7 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { THREADS = 16, CELLS = 20000, ROUNDS = 20 };
+constexpr int THREADS = 16;
+constexpr int CELLS = 20000;
+constexpr int ROUNDS = 20;
 
 static const char code[] =
     "KERNEL void add(float *to, const float *from, long n) { grid_for(i, 0, n) to[i] += from[i]; }\n"
@@ -36,7 +38,7 @@ static gstep_status add(gstep_kernel *kernel, gstep_array *to, gstep_array *from
 static gstep_status climb(gstep_kernel *kernel, gstep_array *x, gstep_array *spare, int steps) {
     gstep_value values[] = {gstep_array_value(x), gstep_array_value(spare), gstep_integer_value(CELLS),
                             gstep_integer_value(steps)};
-    return gstep_kernel_run(kernel, CELLS, values, 4, NULL);
+    return gstep_kernel_run(kernel, CELLS, values, 4, nullptr);
 }
 
 struct caller {
@@ -51,18 +53,17 @@ static void *call_often(void *pointer) {
     gstep_queue *queue;
     gstep_status status = gstep_queue_create(caller->device, &queue);
     for (int round = 0; round < ROUNDS && !status; round++) {
-        status = add(caller->add, caller->total, caller->ones, round % 2 ? queue : NULL);
+        status = add(caller->add, caller->total, caller->ones, round % 2 ? queue : nullptr);
         if (!status) status = add(caller->add, caller->own, caller->ones, queue);
         if (!status) status = climb(caller->climb, caller->own, caller->spare, 9);
     }
     gstep_queue_release(queue);
     caller->status = status;
-    return NULL;
+    return nullptr;
 }
 
 // All read one array and add to another, and no call waits for its queue.
-static void one_kernel_from_many_threads(void **state) {
-    (void)state;
+static void one_kernel_from_many_threads(void **) {
     gstep_device *device = open_device();
     struct caller callers[THREADS], common = {device, create(device, "add"), create(device, "climb"),
                                               filled_array(device, CELLS, 1), filled_array(device, CELLS, 0)};
@@ -72,8 +73,9 @@ static void one_kernel_from_many_threads(void **state) {
         callers[i].own = filled_array(device, CELLS, (float)i);
         callers[i].spare = filled_array(device, CELLS, 0);
     }
-    for (int i = 0; i < THREADS; i++) assert_int_equal(pthread_create(&threads[i], NULL, call_often, &callers[i]), 0);
-    for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], nullptr, call_often, &callers[i]), 0);
+    for (int i = 0; i < THREADS; i++) pthread_join(threads[i], nullptr);
     for (int i = 0; i < THREADS; i++) {
         assert_int_equal(callers[i].status, GSTEP_OK);
         assert_true(holds(callers[i].own, (float)(i + 10 * ROUNDS)));
@@ -85,8 +87,7 @@ static void one_kernel_from_many_threads(void **state) {
     gstep_device_release(device);
 }
 
-static void released_while_it_runs(void **state) {
-    (void)state;
+static void released_while_it_runs(void **) {
     gstep_device *device = open_device();
     gstep_kernel *kernel = create(device, "dawdle");
     gstep_array *x = filled_array(device, 1, 0);
@@ -102,14 +103,13 @@ static void released_while_it_runs(void **state) {
     gstep_queue_release(queue), gstep_array_release(x), gstep_device_release(device);
 }
 
-static void rounding_mode(void **state) {
-    (void)state;
+static void rounding_mode(void **) {
     gstep_device *device = open_device();
     gstep_kernel *kernel = create(device, "divide");
     gstep_array *x = filled_array(device, 1, 1);
     fesetround(FE_DOWNWARD);
     gstep_status status =
-        gstep_kernel_run(kernel, 1, (gstep_value[]){gstep_array_value(x), gstep_real_value(0.3)}, 2, NULL);
+        gstep_kernel_run(kernel, 1, (gstep_value[]){gstep_array_value(x), gstep_real_value(0.3)}, 2, nullptr);
     int mode = fegetround();
     fesetround(FE_TONEAREST);
     assert_ok(status);
@@ -119,8 +119,7 @@ static void rounding_mode(void **state) {
 }
 
 // The CPU goes on in the child, and a driver refuses.
-static void after_a_fork(void **state) {
-    (void)state;
+static void after_a_fork(void **) {
     gstep_device *device = open_device();
     gstep_kernel *kernel = create(device, "climb");
     gstep_array *x = filled_array(device, CELLS, 0), *spare = filled_array(device, CELLS, 0);

@@ -7,7 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { THREADS = 16, CELLS = 100003 };
+constexpr int THREADS = 16;
+constexpr int CELLS = 100003;
 
 struct worker {
     pthread_t thread;
@@ -18,50 +19,48 @@ struct worker {
 
 static void *add_own_number(void *context) {
     struct worker *worker = context;
-    gstep_operator *op = NULL;
+    gstep_operator *op = nullptr;
     worker->is_right = !gstep_operator_offset(worker->number, &op) &&
-                       !gstep_apply_new(op, worker->shared, NULL, &worker->own) &&
+                       !gstep_apply_new(op, worker->shared, nullptr, &worker->own) &&
                        holds(worker->own, 7 + (float)worker->number);
     gstep_operator_release(op);
-    return NULL;
+    return nullptr;
 }
 
 static void *release_own(void *context) {
     gstep_array_release(((struct worker *)context)->own);
-    return NULL;
+    return nullptr;
 }
 
-static void shared_array_then_finalizers(void **state) {
-    (void)state;
+static void shared_array_then_finalizers(void **) {
     gstep_device *device = open_device();
     gstep_usage before = gstep_get_usage();
     gstep_array *shared = filled_array(device, CELLS, 7);
     struct worker workers[THREADS];
     for (int i = 0; i < THREADS; i++) {
         workers[i] = (struct worker){.shared = shared, .number = i};
-        assert_int_equal(pthread_create(&workers[i].thread, NULL, add_own_number, &workers[i]), 0);
+        assert_int_equal(pthread_create(&workers[i].thread, nullptr, add_own_number, &workers[i]), 0);
     }
-    for (int i = 0; i < THREADS; i++) pthread_join(workers[i].thread, NULL);
+    for (int i = 0; i < THREADS; i++) pthread_join(workers[i].thread, nullptr);
     for (int i = 0; i < THREADS; i++) assert_true(workers[i].is_right);
     assert_int_equal(gstep_get_usage().compilations, before.compilations + 1);
 
     for (int i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_create(&workers[i].thread, NULL, release_own, &workers[i]), 0);
+        assert_int_equal(pthread_create(&workers[i].thread, nullptr, release_own, &workers[i]), 0);
     gstep_device_release(device), gstep_array_release(shared);
-    for (int i = 0; i < THREADS; i++) pthread_join(workers[i].thread, NULL);
+    for (int i = 0; i < THREADS; i++) pthread_join(workers[i].thread, nullptr);
     assert_int_equal(gstep_get_usage().used_bytes, before.used_bytes);
 }
 
-static void fork_then_exit_with_live_handles(void **state) {
-    (void)state;
+static void fork_then_exit_with_live_handles(void **) {
     gstep_device *device = open_device();
     gstep_operator *op = parse_operator("x*2");
     gstep_array *array = filled_array(device, 100, 1);
-    assert_ok(gstep_apply(op, array, array, NULL));
+    assert_ok(gstep_apply(op, array, array, nullptr));
     pid_t child = fork();
     if (!child) {
         alarm(10);
-        gstep_status status = gstep_apply(op, array, array, NULL);
+        gstep_status status = gstep_apply(op, array, array, nullptr);
         bool is_right = gstep_device_native(device) ? status == GSTEP_ERROR_DEVICE && strstr(gstep_last_error(), "fork")
                                                     : !status && holds(array, 4);
         gstep_array_release(array), gstep_device_release(device);
@@ -79,9 +78,9 @@ static gstep_simulation *long_simulation(gstep_device *device, gstep_options opt
     gstep_program *program;
     gstep_simulation *simulation;
     options.axes = 1, options.shape[0] = CELLS;
-    assert_ok(gstep_program_parse("field u: u32[x] periodic\ninit: u = u32(x)\nstep: u = u[-1]*3 + u[1] + 1", NULL,
+    assert_ok(gstep_program_parse("field u: u32[x] periodic\ninit: u = u32(x)\nstep: u = u[-1]*3 + u[1] + 1", nullptr,
                                   &program));
-    assert_ok(gstep_simulation_create(program, device, NULL, 0, &options, &simulation));
+    assert_ok(gstep_simulation_create(program, device, nullptr, 0, &options, &simulation));
     gstep_program_release(program);
     return simulation;
 }
@@ -94,7 +93,7 @@ static void read_and_release(gstep_simulation *simulation, uint32_t values[CELLS
 
 static void *cancel(void *simulation) {
     gstep_simulation_cancel(simulation);
-    return NULL;
+    return nullptr;
 }
 
 struct watcher {
@@ -105,18 +104,17 @@ struct watcher {
 static bool cancel_from_another_thread(void *context, int64_t steps_done) {
     struct watcher *watcher = context;
     pthread_t thread;
-    if (!watcher->cancelled_at && !pthread_create(&thread, NULL, cancel, watcher->simulation)) {
-        pthread_join(thread, NULL);
+    if (!watcher->cancelled_at && !pthread_create(&thread, nullptr, cancel, watcher->simulation)) {
+        pthread_join(thread, nullptr);
         watcher->cancelled_at = steps_done;
     }
     return true;
 }
 
-static void cancel_and_continue(void **state) {
-    (void)state;
+static void cancel_and_continue(void **) {
     static uint32_t interrupted[CELLS], straight[CELLS];
     gstep_device *device = open_device();
-    struct watcher watcher = {0};
+    struct watcher watcher = {};
     watcher.simulation =
         long_simulation(device, (gstep_options){.progress = cancel_from_another_thread, .progress_context = &watcher});
     gstep_report report;
@@ -127,20 +125,16 @@ static void cancel_and_continue(void **state) {
     assert_false(report.cancelled);
     read_and_release(watcher.simulation, interrupted);
 
-    gstep_simulation *whole = long_simulation(device, (gstep_options){0});
-    assert_ok(gstep_simulation_run(whole, steps, NULL));
+    gstep_simulation *whole = long_simulation(device, (gstep_options){});
+    assert_ok(gstep_simulation_run(whole, steps, nullptr));
     read_and_release(whole, straight);
     assert_memory_equal(interrupted, straight, sizeof straight);
     gstep_device_release(device);
 }
 
-static bool refuse_to_go_on(void *context, int64_t steps_done) {
-    (void)context, (void)steps_done;
-    return false;
-}
+static bool refuse_to_go_on(void *, int64_t) { return false; }
 
-static void progress_can_cancel(void **state) {
-    (void)state;
+static void progress_can_cancel(void **) {
     gstep_device *device = open_device();
     gstep_simulation *simulation = long_simulation(device, (gstep_options){.progress = refuse_to_go_on});
     gstep_report report;

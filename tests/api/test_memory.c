@@ -3,20 +3,19 @@
 
 #include <gridstep_typed.h>
 
-enum { COUNT = 3000001 }; // A copy between two GPUs takes several pieces.
+constexpr int COUNT = 3000001; // A copy between two GPUs takes several pieces.
 
-static void typed_copies(void **state) {
-    (void)state;
+static void typed_copies(void **) {
     gstep_device *device = open_device(), *other;
     assert_ok(gstep_device_open("opencl", &other));
     gstep_usage before = gstep_get_usage();
     {
-        GSTEP_SCOPED(host_i32) sent = {0};
-        GSTEP_SCOPED(host_i32) received = {0};
-        GSTEP_SCOPED(device_i32) here = {0};
-        GSTEP_SCOPED(device_i32) beside = {0};
-        GSTEP_SCOPED(device_i32) there = {0};
-        assert_ok(gstep_new(&sent, device, COUNT) || gstep_new(&received, NULL, COUNT));
+        GSTEP_SCOPED(host_i32) sent = {};
+        GSTEP_SCOPED(host_i32) received = {};
+        GSTEP_SCOPED(device_i32) here = {};
+        GSTEP_SCOPED(device_i32) beside = {};
+        GSTEP_SCOPED(device_i32) there = {};
+        assert_ok(gstep_new(&sent, device, COUNT) || gstep_new(&received, nullptr, COUNT));
         assert_ok(gstep_new(&here, device, COUNT) || gstep_new(&beside, device, COUNT));
         assert_ok(gstep_new(&there, other, COUNT));
         for (int i = 0; i < COUNT; i++) sent.at[i] = i;
@@ -32,8 +31,7 @@ static void typed_copies(void **state) {
     gstep_device_release(device), gstep_device_release(other);
 }
 
-static void bounded_pool(void **state) {
-    (void)state;
+static void bounded_pool(void **) {
     gstep_device *device = open_device();
     assert_ok(gstep_device_trim(device));
     int64_t others = gstep_get_usage().pooled_bytes;
@@ -52,8 +50,7 @@ static void bounded_pool(void **state) {
     gstep_device_release(device);
 }
 
-static void queues_keep_the_order(void **state) {
-    (void)state;
+static void queues_keep_the_order(void **) {
     gstep_device *device = open_device();
     gstep_queue *queues[2];
     assert_ok(gstep_queue_create(device, &queues[0]) || gstep_queue_create(device, &queues[1]));
@@ -75,9 +72,9 @@ static void queues_keep_the_order(void **state) {
 }
 
 // CUDA keeps these in host memory at first, while it has room, and moves those that stay in use.
-static void many_small_arrays(void **state) {
-    (void)state;
-    enum { ARRAYS = 600, CELLS = 77 };
+static void many_small_arrays(void **) {
+    constexpr int ARRAYS = 600;
+    constexpr int CELLS = 77;
     gstep_device *device = open_device();
     gstep_queue *queue;
     assert_ok(gstep_queue_create(device, &queue));
@@ -86,19 +83,19 @@ static void many_small_arrays(void **state) {
     for (int i = 0; i < ARRAYS; i++) arrays[i] = filled_array(device, CELLS, (float)i);
     for (int i = 0; i < ARRAYS; i++) {
         for (int turn = 0; turn < i % 7; turn++)
-            assert_ok(gstep_apply(next, arrays[i], arrays[i], &(gstep_call){.queue = turn == i % 11 ? queue : NULL}));
-        assert_ok(gstep_apply_new(next, arrays[i], NULL, &result));
-        assert_ok(i % 2 ? gstep_iterate(next, result, 2, NULL) : gstep_array_copy(result, arrays[i], NULL));
+            assert_ok(
+                gstep_apply(next, arrays[i], arrays[i], &(gstep_call){.queue = turn == i % 11 ? queue : nullptr}));
+        assert_ok(gstep_apply_new(next, arrays[i], nullptr, &result));
+        assert_ok(i % 2 ? gstep_iterate(next, result, 2, nullptr) : gstep_array_copy(result, arrays[i], nullptr));
         assert_true(holds(result, (float)(i + i % 7 + i % 2 * 3)) && holds(arrays[i], (float)(i + i % 7)));
         gstep_array_release(result), gstep_array_release(arrays[i]);
     }
     gstep_operator_release(next), gstep_queue_release(queue), gstep_device_release(device);
 }
 
-static void native_objects(void **state) {
-    (void)state;
-    gstep_device *device = open_device(), *wrapper = NULL;
-    gstep_queue *queue = NULL, *wrapped_queue = NULL;
+static void native_objects(void **) {
+    gstep_device *device = open_device(), *wrapper = nullptr;
+    gstep_queue *queue = nullptr, *wrapped_queue = nullptr;
     if (gstep_device_native(device)) {
         assert_ok(gstep_device_wrap(gstep_device_id(device)[0] == 'c' ? "cuda" : "opencl", gstep_device_native(device),
                                     &wrapper));
@@ -107,11 +104,11 @@ static void native_objects(void **state) {
     }
     gstep_array *owner = filled_array(device, 1001, 2), *view;
     void *memory;
-    assert_ok(gstep_array_native(owner, NULL, &memory));
+    assert_ok(gstep_array_native(owner, nullptr, &memory));
     assert_ok(gstep_array_wrap(wrapper ? wrapper : device, memory, &(gstep_layout){GSTEP_F32, 1, {1001}}, &view));
     gstep_operator *op = parse_operator("x[1] + x[-1]");
     assert_ok(gstep_iterate(op, view, 3, &(gstep_call){.queue = wrapped_queue}));
-    assert_int_equal(gstep_apply(op, view, owner, NULL), GSTEP_ERROR_ARGUMENT);
+    assert_int_equal(gstep_apply(op, view, owner, nullptr), GSTEP_ERROR_ARGUMENT);
     float ones[1001];
     for (int i = 0; i < 1001; i++) ones[i] = 1;
     assert_true(holds(owner, 16));
@@ -122,10 +119,9 @@ static void native_objects(void **state) {
     gstep_array_release(owner), gstep_queue_release(queue), gstep_operator_release(op), gstep_device_release(device);
 }
 
-static void null_and_wrong_device(void **state) {
-    (void)state;
+static void null_and_wrong_device(void **) {
     gstep_device *device = open_device(), *other;
-    gstep_queue *foreign_queue = NULL;
+    gstep_queue *foreign_queue = nullptr;
     assert_ok(gstep_device_open("reference", &other) || gstep_queue_create(other, &foreign_queue));
     gstep_array *own = filled_array(device, 4, 1), *foreign = filled_array(other, 4, 1), *no_array;
     gstep_operator *op = parse_operator("x + 1"), *no_operator;
@@ -134,29 +130,29 @@ static void null_and_wrong_device(void **state) {
     gstep_device *no_device;
     float value = 0;
     const gstep_status refusals[] = {
-        gstep_apply(op, own, foreign, NULL),
+        gstep_apply(op, own, foreign, nullptr),
         gstep_apply(op, own, own, &(gstep_call){.queue = foreign_queue}),
         gstep_queue_write(foreign_queue, own, 0, 1, &value),
-        gstep_apply(NULL, own, own, NULL),
-        gstep_apply(op, NULL, own, NULL),
-        gstep_apply(op, own, NULL, NULL),
+        gstep_apply(nullptr, own, own, nullptr),
+        gstep_apply(op, nullptr, own, nullptr),
+        gstep_apply(op, own, nullptr, nullptr),
         gstep_apply(op, own, own, &(gstep_call){.argument_count = 1}),
-        gstep_apply_new(op, own, NULL, NULL),
-        gstep_reduce(op, own, NULL, NULL),
-        gstep_iterate(op, own, -1, NULL),
-        gstep_operator_parse(NULL, NULL, NULL, 0, &no_operator),
-        gstep_operator_compose(op, NULL, &no_operator),
-        gstep_operator_scale(NULL, 2, &no_operator),
-        gstep_array_copy(own, NULL, NULL),
-        gstep_array_wrap(device, NULL, &(gstep_layout){GSTEP_F32, 1, {4}}, &no_array),
-        gstep_array_native(own, NULL, NULL),
-        gstep_device_wrap("cuda", NULL, &no_device),
-        gstep_device_trim(NULL),
-        gstep_queue_create(NULL, &no_queue),
-        gstep_queue_finish(NULL),
-        gstep_event_record(NULL, &no_event),
-        gstep_event_wait(NULL, NULL),
-        gstep_host_allocate(device, 1, NULL),
+        gstep_apply_new(op, own, nullptr, nullptr),
+        gstep_reduce(op, own, nullptr, nullptr),
+        gstep_iterate(op, own, -1, nullptr),
+        gstep_operator_parse(nullptr, nullptr, nullptr, 0, &no_operator),
+        gstep_operator_compose(op, nullptr, &no_operator),
+        gstep_operator_scale(nullptr, 2, &no_operator),
+        gstep_array_copy(own, nullptr, nullptr),
+        gstep_array_wrap(device, nullptr, &(gstep_layout){GSTEP_F32, 1, {4}}, &no_array),
+        gstep_array_native(own, nullptr, nullptr),
+        gstep_device_wrap("cuda", nullptr, &no_device),
+        gstep_device_trim(nullptr),
+        gstep_queue_create(nullptr, &no_queue),
+        gstep_queue_finish(nullptr),
+        gstep_event_record(nullptr, &no_event),
+        gstep_event_wait(nullptr, nullptr),
+        gstep_host_allocate(device, 1, nullptr),
     };
     for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++)
         if (refusals[i] != GSTEP_ERROR_ARGUMENT) fail_msg("call %zu gave %d", i, refusals[i]);

@@ -10,7 +10,10 @@
 
 #pragma GCC visibility push(default)
 
-enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, LAUNCH_FAILED = 719, NOT_SUPPORTED = 801 };
+constexpr int OUT_OF_MEMORY = 2;
+constexpr int INVALID_IMAGE = 200;
+constexpr int LAUNCH_FAILED = 719;
+constexpr int NOT_SUPPORTED = 801;
 
 // The C calling convention lets a function ignore its arguments.
 #define SUCCEEDS(name)                                                                                                 \
@@ -18,7 +21,7 @@ enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, LAUNCH_FAILED = 719, NOT_SUPPORTE
 #define UNSUPPORTED(name)                                                                                              \
     int name(void) { return NOT_SUPPORTED; }
 #define GIVES(name, type, value)                                                                                       \
-    int name(__typeof__(type) *out) {                                                                                  \
+    int name(typeof(type) *out) {                                                                                      \
         *out = value;                                                                                                  \
         return 0;                                                                                                      \
     }
@@ -33,7 +36,7 @@ enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, LAUNCH_FAILED = 719, NOT_SUPPORTE
     }
 
 static char handle;
-static _Thread_local int pushed_contexts;
+static thread_local int pushed_contexts;
 
 // clang-format off
 SUCCEEDS(cuInit) SUCCEEDS(cuGetErrorString)
@@ -45,7 +48,7 @@ UNSUPPORTED(cuModuleLoadDataEx) UNSUPPORTED(cuFuncGetAttribute) UNSUPPORTED(cuLa
 UNSUPPORTED(cuOccupancyMaxPotentialClusterSize) UNSUPPORTED(cuOccupancyMaxPotentialBlockSize)
 GIVES(cuDeviceGetCount, int, 1) GIVES(cuDeviceGet, int, 0) GIVES(cuCtxGetDevice, int, 0)
 GIVES(cuDevicePrimaryCtxRetain, void *, &handle) GIVES(cuStreamCreate, void *, &handle)
-GIVES(cuCtxGetCurrent, void *, pushed_contexts ? &handle : NULL)
+GIVES(cuCtxGetCurrent, void *, pushed_contexts ? &handle : nullptr)
 GIVES(cuEventCreate, void *, &handle) GIVES(cuOccupancyMaxActiveBlocksPerMultiprocessor, int, 1)
 GIVES(nvrtcVersion, int, 13) GIVES(nvrtcGetNumSupportedArchs, int, 1) GIVES(nvrtcGetSupportedArchs, int, 90)
 COPIES(cuMemcpyHtoDAsync_v2) COPIES(cuMemcpyDtoHAsync_v2) COPIES(cuMemcpyDtoDAsync_v2)
@@ -60,9 +63,9 @@ int cuCtxPopCurrent_v2(void) { return --pushed_contexts < 0; }
 int cuDeviceGetName(char *name, int capacity) { return snprintf(name, (size_t)capacity, "emulated GPU") < 0; }
 
 int cuDeviceGetAttribute(int *value, int attribute) {
-    static const int values[256] = {
-        [1] = 1024,  [13] = 1980000, [16] = 132,   [36] = 2619000, [37] = 5120,     [38] = 50 << 20,
-        [39] = 2048, [75] = 9,       [82] = 65536, [95] = 1,       [97] = 227 << 10};
+    static const int values[256] = {[1] = 1024,   [13] = 1980000,  [16] = 132,      [36] = 2619000,
+                                    [37] = 5120,  [38] = 50 << 20, [39] = 2048,     [75] = 9,
+                                    [82] = 65536, [95] = 1,        [97] = 227 << 10};
     *value = values[attribute];
     return 0;
 }
@@ -81,9 +84,9 @@ int cuModuleLoadData(void **module, const char *source) {
     char path[] = "/tmp/emulated-XXXXXX", command[4096];
     close(mkstemp(path));
     snprintf(command, sizeof command, "python3 \"$GRIDSTEP_TRANSLATOR\" %s", path);
-    FILE *translator = popen(command, "w"); // NOLINT(cert-env33-c): the command is fixed.
+    FILE *translator = popen(command, "w"); // NOLINT(bugprone-command-processor): the command is fixed.
     if (translator) fputs(source, translator);
-    *module = translator && !pclose(translator) ? dlopen(path, RTLD_NOW) : NULL;
+    *module = translator && !pclose(translator) ? dlopen(path, RTLD_NOW) : nullptr;
     unlink(path);
     return *module ? 0 : INVALID_IMAGE;
 }
@@ -93,11 +96,9 @@ int cuModuleGetFunction(void **function, void *module) { return !(*function = dl
 
 typedef int launcher(unsigned blocks, unsigned threads, unsigned shared_bytes, void **parameters);
 
-int cuLaunchCooperativeKernel(launcher *launch, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
-                              unsigned threads_y, unsigned threads_z, unsigned shared_bytes, void *stream,
-                              void **parameters) {
-    (void)blocks_y, (void)blocks_z, (void)threads_y, (void)threads_z, (void)stream;
+int cuLaunchCooperativeKernel(launcher *launch, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
+                              unsigned, unsigned shared_bytes, void *, void **parameters) {
     return launch(blocks, threads, shared_bytes, parameters) ? LAUNCH_FAILED : 0;
 }
 
-extern __typeof__(cuLaunchCooperativeKernel) cuLaunchKernel __attribute__((alias("cuLaunchCooperativeKernel")));
+extern typeof(cuLaunchCooperativeKernel) cuLaunchKernel __attribute__((alias("cuLaunchCooperativeKernel")));

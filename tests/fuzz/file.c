@@ -6,8 +6,8 @@
 
 static exit_status load(struct source *source, gstep_type type, const char *device_name) {
     gstep_layout layout = source_layout(source, type ? type : source_narrowest_type(source));
-    gstep_device *device = NULL;
-    gstep_array *array = NULL;
+    gstep_device *device = nullptr;
+    gstep_array *array = nullptr;
     exit_status status = EXIT_OK;
     if (source->count < 1 << 16 && !gstep_device_open(device_name, &device) &&
         !gstep_array_create(device, &layout, &array)) {
@@ -21,7 +21,8 @@ static exit_status load(struct source *source, gstep_type type, const char *devi
 
 // The length chooses what is asked of the file, so that a sample stays an ordinary file.
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const parts[] = {NULL, NULL, NULL, NULL, NULL, NULL, "u", "2", "red", "rgba", "/g/u"};
+    static const char *const parts[] = {nullptr, nullptr, nullptr, nullptr, nullptr, nullptr,
+                                        "u",     "2",     "red",   "rgba",  "/g/u"};
     struct wish wish = {"u", (gstep_type)(size % (GSTEP_F64 + 1)), (int[]){ANY_RANK, 1, 2, 2, 3}[size % 5], 0,
                         "\0\0\0\0\0.,"[size % 7]};
     wish.items = wish.rank == 3 ? (int)(size % 3 + 2) : 0;

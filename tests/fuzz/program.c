@@ -31,7 +31,7 @@ static const struct target targets[] = {
 
 static void plan_and_emit(const struct module *module, const struct loop *block, const struct target *target,
                           int64_t size) {
-    struct arena arena = {0};
+    struct arena arena = {};
     int64_t *extents = NEW(&arena, int64_t, module->extents.count);
     word *parameters = NEW(&arena, word, module->parameters.count);
     assert(extents && parameters);

@@ -73,7 +73,7 @@ def test_pkg_config(home, prefix, consumer):
     assert home.shell("./heat", consumer).startswith("centre 0.398")
     query = "PKG_CONFIG_PATH=~/.local/lib/pkgconfig pkg-config gridstep"
     assert home.shell(f"{query} --modversion").strip() in home.shell("~/.local/bin/gridstep --version")
-    home.shell(f"echo '#include <gridstep.hpp>' | g++ -std=c++17 -fsyntax-only $({query} --cflags) -xc++ -", consumer)
+    home.shell(f"echo '#include <gridstep.hpp>' | g++ -std=c++23 -fsyntax-only $({query} --cflags) -xc++ -", consumer)
 
 
 def test_cmake_with_mpi(home, prefix, tmp_path):

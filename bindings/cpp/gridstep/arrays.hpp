@@ -3,6 +3,7 @@
 #include "devices.hpp"
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <iterator>
 #include <mutex>
@@ -38,8 +39,7 @@ template <class T> void require_type(gstep_type held) {
 /** The sizes of an array's axes: a length, or such as {ny, nx}. */
 struct shape : std::vector<std::int64_t> {
     shape() = default;
-    template <class... Sizes, class = std::enable_if_t<(std::is_integral_v<Sizes> && ...)>>
-    shape(Sizes... sizes) : vector{static_cast<std::int64_t>(sizes)...} {}
+    shape(std::integral auto... sizes) : vector{static_cast<std::int64_t>(sizes)...} {}
     explicit shape(const gstep_layout &layout) : vector(layout.shape, layout.shape + layout.rank) {}
 };
 
@@ -111,7 +111,7 @@ template <class T> class host_array {
     /** Calls `work`, which queues a use of the memory, in order with the earlier ones. */
     template <class Work> void use_on(queue &on, Work work) const {
         if (!state_) return work();
-        std::lock_guard<std::mutex> lock(state_->mutex);
+        std::scoped_lock lock(state_->mutex);
         if (state_->last_use) state_->last_use->hold(on);
         work();
         state_->last_use = event(on);
@@ -162,7 +162,7 @@ template <class To, class From> void copy(To &to, const From &from, gstep_queue 
     static_assert(std::is_same_v<std::remove_const_t<target>, source>, "copy needs arrays of one element type");
     auto side = [](const auto &array) {
         gstep_side_ made{nullptr, nullptr, std::size(array), element_type<source>()};
-        if constexpr (is_device_array<std::decay_t<decltype(array)>>)
+        if constexpr (is_device_array<std::remove_cvref_t<decltype(array)>>)
             made.array = array.get();
         else
             made.host = const_cast<void *>(static_cast<const void *>(std::data(array)));

@@ -30,16 +30,16 @@ class kernel {
         std::vector<const char *> flags;
         flags.reserve(chosen.compiler_options.size());
         for (const std::string &flag : chosen.compiler_options) flags.push_back(flag.c_str());
-        gstep_source source{code.c_str(),
-                            name.c_str(),
-                            chosen.language,
-                            code.size(),
-                            detail::text_or_null(chosen.file_name),
-                            chosen.first_line,
-                            flags.data(),
-                            static_cast<int>(flags.size()),
-                            chosen.threads,
-                            chosen.debug};
+        gstep_source source{.code = code.c_str(),
+                            .name = name.c_str(),
+                            .language = chosen.language,
+                            .size = code.size(),
+                            .file_name = detail::text_or_null(chosen.file_name),
+                            .first_line = chosen.first_line,
+                            .options = flags.data(),
+                            .option_count = static_cast<int>(flags.size()),
+                            .threads = chosen.threads,
+                            .debug = chosen.debug};
         handle_ = detail::make<gstep_kernel, gstep_kernel_release>(gstep_kernel_create, on.get(), &source);
     }
 

@@ -6,7 +6,8 @@ namespace gridstep {
 
 /** A name in an operator's text, with a number or an array. It refers to both, so it lasts for one call. */
 struct argument : gstep_argument {
-    template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
     argument(const char *label, Number value)
         : gstep_argument(std::is_integral_v<Number> ? gstep_integer_argument(label, static_cast<std::int64_t>(value))
                                                     : gstep_real_argument(label, static_cast<double>(value))) {}
@@ -96,10 +97,8 @@ class op {
     class call {
       public:
         call(const op &used, const arguments &given, gstep_queue *on = nullptr, report *done = nullptr)
-            : options_(detail::to_c(used.options_ ? *used.options_ : defaults(), done != nullptr)), call_{given.data(),
-                                                                                                          count(given),
-                                                                                                          on, nullptr,
-                                                                                                          done} {}
+            : options_(detail::to_c(used.options_ ? *used.options_ : defaults(), done != nullptr)),
+              call_{given.data(), count(given), on, nullptr, done} {}
         const gstep_call *get() { return call_.options = &options_, &call_; }
 
       private:

@@ -54,17 +54,17 @@ class watcher {
 };
 
 inline gstep_options to_c(const options &given, bool is_watched) {
-    gstep_options made{static_cast<int>(given.shape.size()),
-                       {},
-                       given.real,
-                       text_or_null(given.schedule),
-                       given.threads,
-                       given.seed,
-                       given.strict,
-                       given.flush,
-                       given.stop_at_nonfinite,
-                       is_watched ? watcher::notify : nullptr,
-                       nullptr};
+    gstep_options made{.axes = static_cast<int>(given.shape.size()),
+                       .shape = {},
+                       .real = given.real,
+                       .schedule = text_or_null(given.schedule),
+                       .threads = given.threads,
+                       .seed = given.seed,
+                       .strict = given.strict,
+                       .flush = given.flush,
+                       .stop_at_nonfinite = given.stop_at_nonfinite,
+                       .progress = is_watched ? watcher::notify : nullptr,
+                       .progress_context = nullptr};
     std::copy_n(given.shape.begin(), std::min<std::size_t>(given.shape.size(), GSTEP_MAX_AXES), made.shape);
     return made;
 }

@@ -25,7 +25,7 @@ PyObject *from_layout(gstep_layout layout) {
     PyObject *sizes = PyList_New(0);
     for (int axis = 0; sizes && axis < layout.rank; axis++)
         sizes = with_item(sizes, PyLong_FromLongLong(layout.shape[axis]));
-    PyObject *result = sizes ? Py_BuildValue("iN", layout.type, PyList_AsTuple(sizes)) : NULL;
+    PyObject *result = sizes ? Py_BuildValue("iN", layout.type, PyList_AsTuple(sizes)) : nullptr;
     Py_XDECREF(sizes);
     return result;
 }
@@ -41,7 +41,7 @@ PyObject *new_array(gstep_array *array) {
 
 int get_array_buffer(PyObject *self, Py_buffer *view, int flags) {
     struct handle *handle = as_handle(self, ARRAY);
-    view->obj = NULL;
+    view->obj = nullptr;
     if (!handle || strcmp(gstep_device_id(gstep_array_device(handle->pointer)), "cpu") != 0) {
         PyErr_SetString(PyExc_BufferError, "only an array on the cpu device has a buffer; copy it with numpy()");
         return -1;
@@ -57,7 +57,7 @@ int get_array_buffer(PyObject *self, Py_buffer *view, int flags) {
         bytes *= layout.shape[axis];
     }
     void *memory;
-    if (!SUCCEEDS(gstep_array_native(handle->pointer, NULL, &memory)) ||
+    if (!SUCCEEDS(gstep_array_native(handle->pointer, nullptr, &memory)) ||
         PyBuffer_FillInfo(view, self, memory, bytes, handle->is_read_only, flags))
         return -1;
     if (!(flags & PyBUF_ND)) return 0;
@@ -69,18 +69,18 @@ int get_array_buffer(PyObject *self, Py_buffer *view, int flags) {
 
 // With an address, its owner and whether it is read-only, it wraps that memory.
 FUNCTION(create_array) {
-    PyObject *blank, *shape, *owner = NULL;
+    PyObject *blank, *shape, *owner = nullptr;
     gstep_device *device;
-    gstep_layout layout = {0};
+    gstep_layout layout = {};
     gstep_array *array;
-    void *memory = NULL;
+    void *memory = nullptr;
     int is_read_only = false;
     if (!PyArg_ParseTuple(arguments, "OO&iO|O&Op", &blank, to_device, &device, &layout.type, &shape, to_address,
                           &memory, &owner, &is_read_only) ||
         !read_shape(shape, GSTEP_MAX_RANK, layout.shape, &layout.rank) ||
         !SUCCEEDS(memory ? gstep_array_wrap(device, memory, &layout, &array)
                          : gstep_array_create(device, &layout, &array)))
-        return NULL;
+        return nullptr;
     PyObject *done = fill_handle(blank, ARRAY, array, owner);
     if (done) ((struct handle *)blank)->is_read_only = is_read_only;
     return done;
@@ -88,7 +88,7 @@ FUNCTION(create_array) {
 
 FUNCTION(describe_array) {
     gstep_array *array;
-    if (!PyArg_ParseTuple(arguments, "O&", to_array, &array)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", to_array, &array)) return nullptr;
     struct handle *handle = (struct handle *)PyTuple_GetItem(arguments, 0);
     return Py_BuildValue("NsNO", from_layout(gstep_array_layout(array)), gstep_device_id(gstep_array_device(array)),
                          PyBool_FromLong(handle->is_read_only), handle->owner ? handle->owner : Py_None);
@@ -97,15 +97,15 @@ FUNCTION(describe_array) {
 FUNCTION(array_native) {
     gstep_array *array;
     void *memory;
-    if (!PyArg_ParseTuple(arguments, "O&", to_array, &array) || !SUCCEEDS(gstep_array_native(array, NULL, &memory)))
-        return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", to_array, &array) || !SUCCEEDS(gstep_array_native(array, nullptr, &memory)))
+        return nullptr;
     return PyLong_FromVoidPtr(memory);
 }
 
 static PyObject *transfer(PyObject *arguments, bool is_reading) {
     gstep_array *array;
     Py_buffer host;
-    if (!PyArg_ParseTuple(arguments, is_reading ? "O&w*" : "O&y*", to_array, &array, &host)) return NULL;
+    if (!PyArg_ParseTuple(arguments, is_reading ? "O&w*" : "O&y*", to_array, &array, &host)) return nullptr;
     size_t count = (size_t)host.len / gstep_type_size(gstep_array_layout(array).type);
     bool succeeded = SUCCEEDS(is_reading ? gstep_array_read(array, 0, count, host.buf)
                                          : gstep_array_write(array, 0, count, host.buf));
@@ -119,7 +119,7 @@ FUNCTION(write_array) { return transfer(arguments, false); }
 FUNCTION(copy_array) {
     gstep_array *to, *from;
     return none_if(PyArg_ParseTuple(arguments, "O&O&", to_array, &to, to_array, &from) &&
-                   SUCCEEDS(gstep_array_copy(to, from, NULL)));
+                   SUCCEEDS(gstep_array_copy(to, from, nullptr)));
 }
 
 PyMethodDef array_functions[] = {LISTED(create_array),
@@ -128,4 +128,4 @@ PyMethodDef array_functions[] = {LISTED(create_array),
                                  LISTED(read_array),
                                  LISTED(write_array),
                                  LISTED(copy_array),
-                                 {NULL}};
+                                 {nullptr}};

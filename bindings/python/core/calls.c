@@ -5,7 +5,7 @@
 
 PyObject *array_class, *make_error;
 
-static _Thread_local struct {
+static thread_local struct {
     PyThreadState *state;
     PyObject *progress; // Borrowed from the call's arguments.
     bool is_in_callback;
@@ -25,22 +25,21 @@ static PyObject *decode(const char *text) { return PyUnicode_DecodeUTF8(text, (P
 
 bool end_call(gstep_status status) {
     PyEval_RestoreThread(thread.state);
-    thread.progress = NULL;
+    thread.progress = nullptr;
     if (PyErr_Occurred()) return false; // In the callback.
     if (!status) return true;
     gstep_position position = gstep_last_error_position();
     PyObject *facts = Py_BuildValue("iNNii", status, decode(gstep_last_error()), decode(position.file), position.line,
                                     position.column);
     // Ctrl-C also reaches the C compiler, whose death is then not the news.
-    PyObject *error = facts && !PyErr_CheckSignals() ? PyObject_CallObject(make_error, facts) : NULL;
+    PyObject *error = facts && !PyErr_CheckSignals() ? PyObject_CallObject(make_error, facts) : nullptr;
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_XDECREF(error);
     Py_XDECREF(facts);
     return false;
 }
 
-static bool keep_running(void *context, int64_t steps_done) {
-    (void)context;
+static bool keep_running(void *, int64_t steps_done) {
     PyEval_RestoreThread(thread.state);
     thread.is_in_callback = true;
     if (!PyErr_Occurred() && !PyErr_CheckSignals() && thread.progress)
@@ -52,7 +51,7 @@ static bool keep_running(void *context, int64_t steps_done) {
 }
 
 void report_progress_to(PyObject *function) {
-    if (!thread.is_in_callback) thread.progress = function == Py_None ? NULL : function;
+    if (!thread.is_in_callback) thread.progress = function == Py_None ? nullptr : function;
 }
 
 int to_options(PyObject *object, void *out) {

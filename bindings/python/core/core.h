@@ -21,7 +21,7 @@ extern PyType_Spec handle_spec;
 
 static inline struct handle *as_handle(PyObject *object, enum kind kind) {
     return PyObject_TypeCheck(object, handle_type) && ((struct handle *)object)->kind == kind ? (struct handle *)object
-                                                                                              : NULL;
+                                                                                              : nullptr;
 }
 // Converters for "O&", which store the C handle. None is no queue.
 int to_device(PyObject *object, void *out), to_queue(PyObject *object, void *out),
@@ -29,7 +29,7 @@ int to_device(PyObject *object, void *out), to_queue(PyObject *object, void *out
 int to_array(PyObject *object, void *out), to_program(PyObject *object, void *out);
 int to_simulation(PyObject *object, void *out), to_operator(PyObject *object, void *out);
 int to_kernel(PyObject *object, void *out), to_address(PyObject *object, void *out);
-// Gives a blank handle its pointer and returns None. On failure the pointer is released. `owner` may be NULL.
+// Gives a blank handle its pointer and returns None. On failure the pointer is released. `owner` may be null.
 PyObject *fill_handle(PyObject *blank, enum kind kind, void *pointer, PyObject *owner);
 
 /* calls.c */
@@ -59,15 +59,14 @@ int get_array_buffer(PyObject *self, Py_buffer *view, int flags);
 
 /* simulations.c */
 
-// From a tuple of (name, array). The caller frees them with PyMem_Free(). NULL on failure.
+// From a tuple of (name, array). The caller frees them with PyMem_Free(). Null on failure.
 gstep_binding *read_bindings(PyObject *pairs, int *count);
 
-static inline PyObject *none_if(bool succeeded) { return succeeded ? Py_NewRef(Py_None) : NULL; }
-// Takes `item` over. If anything fails, so that there is no list, returns NULL.
+static inline PyObject *none_if(bool succeeded) { return succeeded ? Py_NewRef(Py_None) : nullptr; }
+// Takes `item` over. If anything fails, so that there is no list, returns null.
 PyObject *with_item(PyObject *list, PyObject *item);
 
-#define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
-#define LISTED(name)                                                                                                   \
-    { #name, name, METH_VARARGS, NULL }
+#define FUNCTION(name) static PyObject *name(PyObject *, [[maybe_unused]] PyObject *arguments)
+#define LISTED(name) {#name, name, METH_VARARGS, nullptr}
 extern PyMethodDef device_functions[], array_functions[], dlpack_functions[], simulation_functions[];
 extern PyMethodDef operator_functions[], kernel_functions[], rank_functions[];

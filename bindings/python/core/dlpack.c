@@ -3,11 +3,17 @@
 
 #include <stdlib.h>
 
-enum { MAJOR_VERSION = 1, READ_ONLY = 1, IS_COPIED = 2, CUDA_MEMORY = 2 };
-enum { SIGNED = 0, UNSIGNED = 1, FLOAT = 2, BOOLEAN = 6 };
-static const uint8_t type_codes[] = {
-    [GSTEP_BOOL] = BOOLEAN, [GSTEP_U8] = UNSIGNED, [GSTEP_I32] = SIGNED, [GSTEP_U32] = UNSIGNED,
-    [GSTEP_I64] = SIGNED,   [GSTEP_F32] = FLOAT,   [GSTEP_F64] = FLOAT};
+constexpr int MAJOR_VERSION = 1;
+constexpr int READ_ONLY = 1;
+constexpr int IS_COPIED = 2;
+constexpr int CUDA_MEMORY = 2;
+constexpr int SIGNED = 0;
+constexpr int UNSIGNED = 1;
+constexpr int FLOAT = 2;
+constexpr int BOOLEAN = 6;
+static const uint8_t type_codes[] = {[GSTEP_BOOL] = BOOLEAN, [GSTEP_U8] = UNSIGNED, [GSTEP_I32] = SIGNED,
+                                     [GSTEP_U32] = UNSIGNED, [GSTEP_I64] = SIGNED,  [GSTEP_F32] = FLOAT,
+                                     [GSTEP_F64] = FLOAT};
 
 struct tensor {
     void *data;
@@ -44,12 +50,12 @@ static PyObject *list_of(const int64_t *numbers, int count) {
 static const struct tensor *open_capsule(PyObject *capsule, bool *is_read_only) {
     bool is_versioned = PyCapsule_IsValid(capsule, versioned_name);
     void *managed = PyCapsule_GetPointer(capsule, is_versioned ? versioned_name : legacy_name);
-    if (!managed) return NULL;
-    const struct versioned *versioned = is_versioned ? managed : NULL;
+    if (!managed) return nullptr;
+    const struct versioned *versioned = is_versioned ? managed : nullptr;
     if (versioned && versioned->major != MAJOR_VERSION) {
         PyErr_Format(PyExc_BufferError, "the array is in DLPack %u, but gridstep knows only version 1; copy it",
                      versioned->major);
-        return NULL;
+        return nullptr;
     }
     *is_read_only = versioned && versioned->flags & (READ_ONLY | IS_COPIED); // Writing to a copy would be lost.
     return versioned ? &versioned->tensor : &((struct legacy *)managed)->tensor;
@@ -71,8 +77,9 @@ static bool is_dense(const struct tensor *t) {
 FUNCTION(read_capsule) {
     PyObject *capsule;
     bool is_read_only;
-    const struct tensor *t = PyArg_ParseTuple(arguments, "O", &capsule) ? open_capsule(capsule, &is_read_only) : NULL;
-    if (!t) return NULL;
+    const struct tensor *t =
+        PyArg_ParseTuple(arguments, "O", &capsule) ? open_capsule(capsule, &is_read_only) : nullptr;
+    if (!t) return nullptr;
     return Py_BuildValue("KiNNN", (uintptr_t)t->data + t->byte_offset, type_of_tensor(t), list_of(t->shape, t->rank),
                          list_of(t->strides, t->rank), PyBool_FromLong(is_read_only));
 }
@@ -83,16 +90,16 @@ FUNCTION(wrap_capsule) {
     gstep_device *device;
     int index;
     bool is_read_only;
-    if (!PyArg_ParseTuple(arguments, "OO&i", &capsule, to_device, &device, &index)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OO&i", &capsule, to_device, &device, &index)) return nullptr;
     const struct tensor *t = open_capsule(capsule, &is_read_only);
-    if (!t) return NULL;
+    if (!t) return nullptr;
     gstep_layout layout = {type_of_tensor(t), t->rank};
     if (t->device_type != CUDA_MEMORY || t->device_id != index || !t->data || !layout.type ||
         t->rank > GSTEP_MAX_RANK || !is_dense(t))
         Py_RETURN_NONE;
     for (int axis = 0; axis < t->rank; axis++) layout.shape[axis] = t->shape[axis];
     gstep_array *array;
-    if (!SUCCEEDS(gstep_array_wrap(device, (char *)t->data + t->byte_offset, &layout, &array))) return NULL;
+    if (!SUCCEEDS(gstep_array_wrap(device, (char *)t->data + t->byte_offset, &layout, &array))) return nullptr;
     struct handle *handle = (struct handle *)new_array(array);
     if (handle) handle->owner = Py_NewRef(capsule), handle->is_read_only = is_read_only;
     return (PyObject *)handle;
@@ -131,8 +138,8 @@ FUNCTION(make_capsule) {
     int is_versioned, is_copy;
     if (!PyArg_ParseTuple(arguments, "O&(ii)pp", to_array, &array, &tensor.device_type, &tensor.device_id,
                           &is_versioned, &is_copy) ||
-        !SUCCEEDS(gstep_array_native(array, NULL, &tensor.data)))
-        return NULL;
+        !SUCCEEDS(gstep_array_native(array, nullptr, &tensor.data)))
+        return nullptr;
     struct export *export = malloc(sizeof *export);
     if (!export) return PyErr_NoMemory();
     export->array = Py_NewRef(PyTuple_GetItem(arguments, 0));
@@ -152,4 +159,4 @@ FUNCTION(make_capsule) {
     return capsule;
 }
 
-PyMethodDef dlpack_functions[] = {LISTED(read_capsule), LISTED(wrap_capsule), LISTED(make_capsule), {NULL}};
+PyMethodDef dlpack_functions[] = {LISTED(read_capsule), LISTED(wrap_capsule), LISTED(make_capsule), {nullptr}};

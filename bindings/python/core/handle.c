@@ -40,7 +40,7 @@ static PyType_Slot slots[] = {{Py_tp_new, PyType_GenericNew},
                               {Py_tp_dealloc, deallocate},
                               {Py_tp_traverse, traverse},
                               {Py_bf_getbuffer, get_array_buffer},
-                              {0}};
+                              {}};
 PyType_Spec handle_spec = {"gridstep._core.Handle", sizeof(struct handle), 0,
                            Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots};
 
@@ -56,9 +56,9 @@ PyObject *fill_handle(PyObject *blank, enum kind kind, void *pointer, PyObject *
 
 static int to_pointer(PyObject *object, enum kind kind, const char *class_name, void **out) {
     struct handle *handle = as_handle(object, kind);
-    *out = handle ? handle->pointer : NULL;
+    *out = handle ? handle->pointer : nullptr;
     if (!handle) PyErr_Format(PyExc_TypeError, "a gridstep.%s is needed here, not %R", class_name, Py_TYPE(object));
-    return handle != NULL;
+    return handle != nullptr;
 }
 
 int to_device(PyObject *object, void *out) { return to_pointer(object, DEVICE, "Device", out); }
@@ -70,7 +70,7 @@ int to_operator(PyObject *object, void *out) { return to_pointer(object, OPERATO
 int to_kernel(PyObject *object, void *out) { return to_pointer(object, KERNEL, "Kernel", out); }
 
 int to_queue(PyObject *object, void *out) {
-    *(void **)out = NULL;
+    *(void **)out = nullptr;
     return object == Py_None || to_pointer(object, QUEUE, "Queue", out);
 }
 

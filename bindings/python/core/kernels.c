@@ -1,7 +1,7 @@
 // Users' kernels.
 #include "operands.h"
 
-enum { MOST_OPTIONS = 256 };
+constexpr int MOST_OPTIONS = 256;
 
 struct source {
     gstep_source source;
@@ -25,7 +25,7 @@ static int to_source(PyObject *object, void *out) {
     if (PyTuple_Size(options) > MOST_OPTIONS)
         PyErr_Format(PyExc_ValueError, "there are more than %d options; put the macros in the code", MOST_OPTIONS);
     for (Py_ssize_t i = 0; i < PyTuple_Size(options) && !PyErr_Occurred(); i++)
-        given->options[source->option_count++] = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(options, i), NULL);
+        given->options[source->option_count++] = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(options, i), nullptr);
     return !PyErr_Occurred();
 }
 
@@ -36,13 +36,13 @@ FUNCTION(create_kernel) {
     gstep_kernel *kernel;
     if (!PyArg_ParseTuple(arguments, "OO&O&", &blank, to_device, &device, to_source, &given) ||
         !SUCCEEDS(gstep_kernel_create(device, &given.source, &kernel)))
-        return NULL;
-    return fill_handle(blank, KERNEL, kernel, NULL);
+        return nullptr;
+    return fill_handle(blank, KERNEL, kernel, nullptr);
 }
 
 FUNCTION(list_parameters) {
     gstep_kernel *kernel;
-    PyObject *list = PyArg_ParseTuple(arguments, "O&", to_kernel, &kernel) ? PyList_New(0) : NULL;
+    PyObject *list = PyArg_ParseTuple(arguments, "O&", to_kernel, &kernel) ? PyList_New(0) : nullptr;
     const gstep_parameter *p;
     for (int i = 0; list && (p = gstep_kernel_parameter(kernel, i)); i++)
         list =
@@ -52,7 +52,7 @@ FUNCTION(list_parameters) {
 
 static int to_grid(PyObject *object, void *out) {
     gstep_grid *grid = out;
-    *grid = (gstep_grid){0};
+    *grid = (gstep_grid){};
     PyObject *blocks, *threads;
     int cooperative, axes;
     if (!PyArg_ParseTuple(object, "OOnp", &blocks, &threads, &grid->shared_bytes, &cooperative)) return false;
@@ -79,14 +79,14 @@ FUNCTION(run_kernel) {
     int is_ordered;
     if (!PyArg_ParseTuple(arguments, "O&O&OO!O&p", to_kernel, &kernel, to_device, &device, &extent, &PyTuple_Type,
                           &given, to_queue, &queue, &is_ordered))
-        return NULL;
+        return nullptr;
     bool has_grid = PyTuple_Check(extent);
     gstep_grid grid;
     long long work = has_grid ? to_grid(extent, &grid) : PyLong_AsLongLong(extent);
     if (PyTuple_Size(given) > MOST_OPERANDS)
         PyErr_Format(PyExc_ValueError, "there are more than %d values; put them in an array", MOST_OPERANDS);
     struct operands operands;
-    if (PyErr_Occurred() || !operands_begin(&operands, device, queue || is_ordered)) return NULL;
+    if (PyErr_Occurred() || !operands_begin(&operands, device, queue || is_ordered)) return nullptr;
     gstep_value values[MOST_OPERANDS];
     int count = (int)PyTuple_Size(given);
     for (int i = 0; i < count && !PyErr_Occurred(); i++)
@@ -102,9 +102,9 @@ FUNCTION(resident_blocks) {
     int64_t blocks;
     if (!PyArg_ParseTuple(arguments, "O&O&", to_kernel, &kernel, to_grid, &grid) ||
         !SUCCEEDS(gstep_kernel_resident_blocks(kernel, &grid, &blocks)))
-        return NULL;
+        return nullptr;
     return PyLong_FromLongLong(blocks);
 }
 
 PyMethodDef kernel_functions[] = {
-    LISTED(create_kernel), LISTED(list_parameters), LISTED(run_kernel), LISTED(resident_blocks), {NULL}};
+    LISTED(create_kernel), LISTED(list_parameters), LISTED(run_kernel), LISTED(resident_blocks), {nullptr}};

@@ -2,7 +2,7 @@
 
 FUNCTION(configure) {
     PyObject *arrays, *errors;
-    if (!PyArg_ParseTuple(arguments, "OO", &arrays, &errors)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OO", &arrays, &errors)) return nullptr;
     array_class = Py_NewRef(arrays), make_error = Py_NewRef(errors);
     Py_RETURN_NONE;
 }
@@ -14,12 +14,12 @@ PyObject *with_item(PyObject *list, PyObject *item) {
 }
 
 PyMODINIT_FUNC PyInit__core(void) { // NOLINT(bugprone-reserved-identifier): Python looks for this name.
-    static PyMethodDef functions[] = {LISTED(configure), {NULL}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "gridstep._core", NULL, -1, functions};
+    static PyMethodDef functions[] = {LISTED(configure), {nullptr}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "gridstep._core", nullptr, -1, functions};
     PyMethodDef *tables[] = {device_functions,   array_functions,  dlpack_functions, simulation_functions,
                              operator_functions, kernel_functions, rank_functions};
     handle_type = (PyTypeObject *)PyType_FromSpec(&handle_spec);
-    PyObject *module = handle_type ? PyModule_Create(&definition) : NULL;
+    PyObject *module = handle_type ? PyModule_Create(&definition) : nullptr;
     bool failed = !module || PyModule_AddType(module, handle_type) ||
                   PyModule_AddStringConstant(module, "VERSION", GSTEP_VERSION);
     for (size_t i = 0; i < sizeof tables / sizeof *tables && !failed; i++)

@@ -8,7 +8,7 @@ bool operands_begin(struct operands *operands, gstep_device *device, bool is_ord
     if (!device && !opened && !SUCCEEDS(gstep_device_open("cpu", &opened))) return false;
     if (device && strcmp(gstep_device_id(device), "cpu") == 0) opened = device;
     if (opened) cpu = opened;
-    operands->host = !device || device == cpu ? cpu : NULL;
+    operands->host = !device || device == cpu ? cpu : nullptr;
     operands->is_ordered = is_ordered || operands->host;
     operands->is_unusable = false;
     operands->count = 0;
@@ -18,18 +18,18 @@ bool operands_begin(struct operands *operands, gstep_device *device, bool is_ord
 static gstep_array *wrap_buffer(struct operands *operands, PyObject *object, bool is_written) {
     for (int i = 0; i < operands->count; i++)
         if (operands->wrapped[i].view.obj == object)
-            return is_written && operands->wrapped[i].view.readonly ? NULL : operands->wrapped[i].array;
+            return is_written && operands->wrapped[i].view.readonly ? nullptr : operands->wrapped[i].array;
     Py_buffer *view = &operands->wrapped[operands->count].view;
     if (operands->count == MOST_OPERANDS || PyObject_GetBuffer(object, view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)) {
         PyErr_Clear();
-        return NULL;
+        return nullptr;
     }
     gstep_array **array = &operands->wrapped[operands->count++].array;
-    *array = NULL;
+    *array = nullptr;
     gstep_layout layout = {type_of_buffer(view), view->ndim};
     if (!layout.type || layout.rank < 1 || layout.rank > GSTEP_MAX_RANK || (is_written && view->readonly) ||
         (uintptr_t)view->buf % (size_t)view->itemsize)
-        return NULL;
+        return nullptr;
     for (int axis = 0; axis < layout.rank; axis++) layout.shape[axis] = view->shape[axis];
     gstep_array_wrap(operands->host, view->buf, &layout, array);
     return *array;
@@ -37,10 +37,10 @@ static gstep_array *wrap_buffer(struct operands *operands, PyObject *object, boo
 
 gstep_array *operand_array(struct operands *operands, PyObject *object, bool is_written) {
     const struct handle *handle = as_handle(object, ARRAY);
-    gstep_array *array = NULL;
+    gstep_array *array = nullptr;
     if (handle && !(is_written && handle->is_read_only) && (operands->is_ordered || !handle->owner))
         array = handle->pointer;
-    if (array && operands->host && gstep_array_device(array) != operands->host) array = NULL;
+    if (array && operands->host && gstep_array_device(array) != operands->host) array = nullptr;
     if (!handle && operands->host) array = wrap_buffer(operands, object, is_written);
     operands->is_unusable |= !array;
     return array;

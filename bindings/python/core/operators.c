@@ -8,12 +8,13 @@ static bool read_arguments(PyObject *values, struct operands *operands, gstep_ar
     PyObject *key, *value;
     *count = 0;
     for (Py_ssize_t place = 0; !PyErr_Occurred() && PyDict_Next(values, &place, &key, &value);) {
-        const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
+        const char *name = PyUnicode_AsUTF8AndSize(key, nullptr);
         if (!name) return false;
         arguments[(*count)++] =
-            PyFloat_Check(value)  ? gstep_real_argument(name, PyFloat_AsDouble(value))
-            : PyLong_Check(value) ? gstep_integer_argument(name, PyLong_AsLongLong(value))
-                                  : gstep_array_argument(name, operands ? operand_array(operands, value, false) : NULL);
+            PyFloat_Check(value) ? gstep_real_argument(name, PyFloat_AsDouble(value))
+            : PyLong_Check(value)
+                ? gstep_integer_argument(name, PyLong_AsLongLong(value))
+                : gstep_array_argument(name, operands ? operand_array(operands, value, false) : nullptr);
     }
     return !PyErr_Occurred();
 }
@@ -25,10 +26,10 @@ FUNCTION(parse_operator) {
     int count;
     gstep_operator *op;
     if (!PyArg_ParseTuple(arguments, "OszO!", &blank, &text, &boundary, &PyDict_Type, &values) ||
-        !read_arguments(values, NULL, parameters, &count) ||
+        !read_arguments(values, nullptr, parameters, &count) ||
         !SUCCEEDS(gstep_operator_parse(text, boundary, parameters, count, &op)))
-        return NULL;
-    return fill_handle(blank, OPERATOR, op, NULL);
+        return nullptr;
+    return fill_handle(blank, OPERATOR, op, nullptr);
 }
 
 static PyObject *join(PyObject *arguments,
@@ -36,8 +37,8 @@ static PyObject *join(PyObject *arguments,
     PyObject *blank;
     gstep_operator *a, *b, *op;
     if (!PyArg_ParseTuple(arguments, "OO&O&", &blank, to_operator, &a, to_operator, &b) || !SUCCEEDS(joint(a, b, &op)))
-        return NULL;
-    return fill_handle(blank, OPERATOR, op, NULL);
+        return nullptr;
+    return fill_handle(blank, OPERATOR, op, nullptr);
 }
 
 FUNCTION(compose) { return join(arguments, gstep_operator_compose); }
@@ -46,7 +47,7 @@ FUNCTION(multiply) { return join(arguments, gstep_operator_multiply); }
 
 FUNCTION(operator_names) {
     gstep_operator *op;
-    PyObject *list = PyArg_ParseTuple(arguments, "O&", to_operator, &op) ? PyList_New(0) : NULL;
+    PyObject *list = PyArg_ParseTuple(arguments, "O&", to_operator, &op) ? PyList_New(0) : nullptr;
     const char *name;
     for (int i = 0; list && (name = gstep_operator_name(op, i)); i++)
         list = with_item(list, PyUnicode_FromString(name));
@@ -74,36 +75,35 @@ static PyObject *perform(PyObject *const *given, Py_ssize_t count, int own_count
     const struct handle *input = as_handle(given[INPUT], ARRAY);
     if (!to_operator(given[OP], &use.op) || !to_queue(given[QUEUE_GIVEN], &use.call.queue) ||
         !to_options(given[OPTIONS], &use.options) ||
-        !operands_begin(&use.operands, input ? gstep_array_device(input->pointer) : NULL,
+        !operands_begin(&use.operands, input ? gstep_array_device(input->pointer) : nullptr,
                         use.call.queue || given[IS_ORDERED] == Py_True))
-        return NULL;
+        return nullptr;
     use.input = operand_array(&use.operands, given[INPUT], false);
     bool is_ready = read_arguments(given[VALUES], &use.operands, use.arguments, &use.call.argument_count) &&
                     !use.operands.is_unusable;
-    return operands_end(&use.operands, is_ready ? finish(&use, given + OWN_ARGUMENTS) : NULL);
+    return operands_end(&use.operands, is_ready ? finish(&use, given + OWN_ARGUMENTS) : nullptr);
 }
 
 // With an output that is None, it returns a new array.
 static PyObject *finish_apply(struct use *use, PyObject *const *own) {
     gstep_array *output;
     if (own[0] == Py_None)
-        return SUCCEEDS(gstep_apply_new(use->op, use->input, &use->call, &output)) ? new_array(output) : NULL;
+        return SUCCEEDS(gstep_apply_new(use->op, use->input, &use->call, &output)) ? new_array(output) : nullptr;
     output = operand_array(&use->operands, own[0], true);
-    return output && SUCCEEDS(gstep_apply(use->op, use->input, output, &use->call)) ? Py_NewRef(own[0]) : NULL;
+    return output && SUCCEEDS(gstep_apply(use->op, use->input, output, &use->call)) ? Py_NewRef(own[0]) : nullptr;
 }
 
-static PyObject *finish_layout(struct use *use, PyObject *const *own) {
-    (void)own;
+static PyObject *finish_layout(struct use *use, PyObject *const *) {
     gstep_layout layout;
-    return SUCCEEDS(gstep_apply_layout(use->op, use->input, &use->call, &layout)) ? from_layout(layout) : NULL;
+    return SUCCEEDS(gstep_apply_layout(use->op, use->input, &use->call, &layout)) ? from_layout(layout) : nullptr;
 }
 
 static PyObject *finish_iterate(struct use *use, PyObject *const *own) {
     long long steps = PyLong_AsLongLong(own[0]);
-    if (PyErr_Occurred()) return NULL;
+    if (PyErr_Occurred()) return nullptr;
     use->call.report = &use->report;
     report_progress_to(own[1]);
-    return SUCCEEDS(gstep_iterate(use->op, use->input, steps, &use->call)) ? from_report(&use->report) : NULL;
+    return SUCCEEDS(gstep_iterate(use->op, use->input, steps, &use->call)) ? from_report(&use->report) : nullptr;
 }
 
 static PyObject *apply(PyObject *Py_UNUSED(module), PyObject *const *given, Py_ssize_t count) {
@@ -116,8 +116,7 @@ static PyObject *iterate(PyObject *Py_UNUSED(module), PyObject *const *given, Py
     return perform(given, count, 2, finish_iterate);
 }
 
-#define LISTED_FAST(name)                                                                                              \
-    { #name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL }
+#define LISTED_FAST(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, nullptr}
 PyMethodDef operator_functions[] = {LISTED(parse_operator),    LISTED(compose),        LISTED(add),
                                     LISTED(multiply),          LISTED(operator_names), LISTED_FAST(apply),
-                                    LISTED_FAST(apply_layout), LISTED_FAST(iterate),   {NULL}};
+                                    LISTED_FAST(apply_layout), LISTED_FAST(iterate),   {nullptr}};

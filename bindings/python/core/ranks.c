@@ -19,7 +19,7 @@ static struct entry enter(void) {
 static void leave(struct entry entry, PyObject *transport, PyObject *result) {
     if (!result) {
         PyErr_WriteUnraisable(transport);
-        result = PyObject_CallMethod(transport, "abort", NULL);
+        result = PyObject_CallMethod(transport, "abort", nullptr);
     }
     Py_XDECREF(result);
     PyErr_Restore(entry.type, entry.value, entry.traceback);
@@ -35,7 +35,7 @@ static void trade(void *transport, const gstep_message *messages, int count) {
     PyObject *list = PyList_New(0);
     for (const gstep_message *m = messages; list && m < messages + count; m++)
         list = with_item(list, Py_BuildValue("Nii", view(m->data, m->bytes), m->peer, m->is_sent));
-    leave(entry, transport, list ? PyObject_CallMethod(transport, "trade", "N", list) : NULL);
+    leave(entry, transport, list ? PyObject_CallMethod(transport, "trade", "N", list) : nullptr);
 }
 
 static void lowest(void *transport, int64_t *values, int count) {
@@ -49,7 +49,7 @@ static void gather(void *transport, const void *own, size_t bytes, void *all) {
     PyObject *count = PyObject_GetAttrString(transport, "count");
     PyObject *result = count ? PyObject_CallMethod(transport, "gather", "NN", view(own, bytes),
                                                    view(all, bytes * PyLong_AsSize_t(count)))
-                             : NULL;
+                             : nullptr;
     Py_XDECREF(count);
     leave(entry, transport, result);
 }
@@ -74,7 +74,7 @@ FUNCTION(open_rank_device) {
     gstep_device *device;
     if (!PyArg_ParseTuple(arguments, "O&s", to_transport, &transport, &id) ||
         !SUCCEEDS(gstep_ranks_open_device(&transport, id, &device)))
-        return NULL;
+        return nullptr;
     PyObject *name = PyUnicode_FromString(gstep_device_id(device));
     gstep_device_release(device);
     return name;
@@ -90,23 +90,23 @@ FUNCTION(create_spread) {
     if (!PyArg_ParseTuple(arguments, "OO&O&O&O!O&((iii)ii)", &blank, to_transport, &transport, to_program, &program,
                           to_device, &device, &PyTuple_Type, &pairs, to_options, &options, &d.cuts[0], &d.cuts[1],
                           &d.cuts[2], &d.halo_steps, &d.overlap))
-        return NULL;
+        return nullptr;
     int count;
     gstep_binding *tables = read_bindings(pairs, &count);
     gstep_simulation *simulation;
     bool is_fine = tables && SUCCEEDS(gstep_ranks_create_simulation(&transport, program, device, tables, count,
                                                                     &options, &d, &simulation));
     PyMem_Free(tables);
-    PyObject *owner = is_fine ? PyTuple_Pack(2, pairs, transport.context) : NULL;
+    PyObject *owner = is_fine ? PyTuple_Pack(2, pairs, transport.context) : nullptr;
     if (is_fine && !owner) gstep_simulation_release(simulation);
-    PyObject *result = owner ? fill_handle(blank, SIMULATION, simulation, owner) : NULL;
+    PyObject *result = owner ? fill_handle(blank, SIMULATION, simulation, owner) : nullptr;
     Py_XDECREF(owner);
     return result;
 }
 
 FUNCTION(get_division) {
     gstep_simulation *simulation;
-    if (!PyArg_ParseTuple(arguments, "O&", to_simulation, &simulation)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", to_simulation, &simulation)) return nullptr;
     gstep_division d = gstep_simulation_division(simulation);
     return Py_BuildValue("(iii)iN", d.cuts[0], d.cuts[1], d.cuts[2], d.halo_steps,
                          PyBool_FromLong(d.overlap == GSTEP_OVERLAP_ON));
@@ -117,7 +117,7 @@ FUNCTION(get_traffic) {
     gstep_traffic t;
     if (!PyArg_ParseTuple(arguments, "O&", to_simulation, &simulation) ||
         !SUCCEEDS((t = gstep_simulation_traffic(simulation), GSTEP_OK)))
-        return NULL;
+        return nullptr;
     return Py_BuildValue("LLLLddd", (long long)t.held_cells, (long long)t.exchanges, (long long)t.messages,
                          (long long)t.bytes, t.compute_seconds, t.copy_seconds, t.message_seconds);
 }
@@ -134,7 +134,7 @@ FUNCTION(get_part) {
     gstep_box owned;
     if (!PyArg_ParseTuple(arguments, "O&si", to_simulation, &simulation, &name, &rank) ||
         !SUCCEEDS(gstep_simulation_part(simulation, name, rank, &whole, &owned)))
-        return NULL;
+        return nullptr;
     return Py_BuildValue("NNN", from_layout(whole), from_indices(owned.start), from_indices(owned.shape));
 }
 
@@ -147,9 +147,9 @@ FUNCTION(move_part) {
     Py_buffer cells;
     if (!PyArg_ParseTuple(arguments, "O&sOp", to_simulation, &simulation, &name, &host, &is_write) ||
         PyObject_GetBuffer(host, &cells, is_write ? PyBUF_SIMPLE : PyBUF_WRITABLE))
-        return NULL;
-    bool is_fine = SUCCEEDS(is_write ? gstep_simulation_write(simulation, name, NULL, cells.buf)
-                                     : gstep_simulation_read(simulation, name, NULL, cells.buf));
+        return nullptr;
+    bool is_fine = SUCCEEDS(is_write ? gstep_simulation_write(simulation, name, nullptr, cells.buf)
+                                     : gstep_simulation_read(simulation, name, nullptr, cells.buf));
     PyBuffer_Release(&cells);
     return none_if(is_fine);
 }
@@ -160,4 +160,4 @@ PyMethodDef rank_functions[] = {LISTED(open_rank_device),
                                 LISTED(get_traffic),
                                 LISTED(get_part),
                                 LISTED(move_part),
-                                {NULL}};
+                                {nullptr}};

@@ -7,13 +7,13 @@ FUNCTION(parse_program) {
     gstep_program *program;
     if (!PyArg_ParseTuple(arguments, "Osz", &blank, &source, &file_name) ||
         !SUCCEEDS(gstep_program_parse(source, file_name, &program)))
-        return NULL;
-    return fill_handle(blank, PROGRAM, program, NULL);
+        return nullptr;
+    return fill_handle(blank, PROGRAM, program, nullptr);
 }
 
 FUNCTION(list_symbols) {
     gstep_program *program;
-    PyObject *list = PyArg_ParseTuple(arguments, "O&", to_program, &program) ? PyList_New(0) : NULL;
+    PyObject *list = PyArg_ParseTuple(arguments, "O&", to_program, &program) ? PyList_New(0) : nullptr;
     const gstep_symbol *symbol;
     for (int i = 0; list && (symbol = gstep_program_symbol(program, i)); i++)
         list =
@@ -30,7 +30,7 @@ FUNCTION(explain) {
     gstep_explanation e;
     if (!PyArg_ParseTuple(arguments, "O&sO&L", to_program, &program, &target, to_options, &options, &steps) ||
         !SUCCEEDS(gstep_explain(program, target, &options, steps, &e)))
-        return NULL;
+        return nullptr;
     PyObject *result = Py_BuildValue("siLiss", e.schedule, e.depth, e.tiles, e.spill_bytes, e.plan, e.source);
     gstep_explanation_free(&e);
     return result;
@@ -44,7 +44,7 @@ gstep_binding *read_bindings(PyObject *pairs, int *count) {
         if (PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "sO&", &bindings[i].name, to_array, &bindings[i].array))
             continue;
         PyMem_Free(bindings);
-        return NULL;
+        return nullptr;
     }
     return bindings;
 }
@@ -56,14 +56,14 @@ FUNCTION(create_simulation) {
     gstep_options options;
     if (!PyArg_ParseTuple(arguments, "OO&O&O!O&", &blank, to_program, &program, to_device, &device, &PyTuple_Type,
                           &pairs, to_options, &options))
-        return NULL;
+        return nullptr;
     int count;
     gstep_binding *bindings = read_bindings(pairs, &count);
     gstep_simulation *simulation;
     bool is_fine =
         bindings && SUCCEEDS(gstep_simulation_create(program, device, bindings, count, &options, &simulation));
     PyMem_Free(bindings);
-    return is_fine ? fill_handle(blank, SIMULATION, simulation, pairs) : NULL;
+    return is_fine ? fill_handle(blank, SIMULATION, simulation, pairs) : nullptr;
 }
 
 FUNCTION(run_simulation) {
@@ -71,14 +71,14 @@ FUNCTION(run_simulation) {
     long long steps;
     PyObject *progress;
     gstep_report report;
-    if (!PyArg_ParseTuple(arguments, "O&LO", to_simulation, &simulation, &steps, &progress)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&LO", to_simulation, &simulation, &steps, &progress)) return nullptr;
     report_progress_to(progress);
-    return SUCCEEDS(gstep_simulation_run(simulation, steps, &report)) ? from_report(&report) : NULL;
+    return SUCCEEDS(gstep_simulation_run(simulation, steps, &report)) ? from_report(&report) : nullptr;
 }
 
 FUNCTION(cancel) {
     gstep_simulation *simulation;
-    if (!PyArg_ParseTuple(arguments, "O&", to_simulation, &simulation)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", to_simulation, &simulation)) return nullptr;
     gstep_simulation_cancel(simulation);
     Py_RETURN_NONE;
 }
@@ -94,7 +94,7 @@ FUNCTION(set_number) {
     gstep_simulation *simulation;
     const char *name;
     PyObject *value;
-    if (!PyArg_ParseTuple(arguments, "O&sO", to_simulation, &simulation, &name, &value)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&sO", to_simulation, &simulation, &name, &value)) return nullptr;
     bool is_integer = PyIndex_Check(value);
     long long integer = is_integer ? PyLong_AsLongLong(value) : 0;
     double real = is_integer ? 0 : PyFloat_AsDouble(value);
@@ -108,10 +108,11 @@ FUNCTION(get_number) {
     int is_integer;
     int64_t integer;
     double real;
-    if (!PyArg_ParseTuple(arguments, "O&sp", to_simulation, &simulation, &name, &is_integer)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&sp", to_simulation, &simulation, &name, &is_integer)) return nullptr;
     if (is_integer)
-        return SUCCEEDS(gstep_simulation_get_integer(simulation, name, &integer)) ? PyLong_FromLongLong(integer) : NULL;
-    return SUCCEEDS(gstep_simulation_get(simulation, name, &real)) ? PyFloat_FromDouble(real) : NULL;
+        return SUCCEEDS(gstep_simulation_get_integer(simulation, name, &integer)) ? PyLong_FromLongLong(integer)
+                                                                                  : nullptr;
+    return SUCCEEDS(gstep_simulation_get(simulation, name, &real)) ? PyFloat_FromDouble(real) : nullptr;
 }
 
 FUNCTION(get_array) {
@@ -120,12 +121,12 @@ FUNCTION(get_array) {
     gstep_array *array;
     if (!PyArg_ParseTuple(arguments, "O&s", to_simulation, &simulation, &name) ||
         !SUCCEEDS(gstep_simulation_array(simulation, name, &array)))
-        return NULL;
+        return nullptr;
     return new_array(array);
 }
 
 static void free_record(PyObject *capsule) {
-    gstep_record *record = PyCapsule_GetPointer(capsule, NULL);
+    gstep_record *record = PyCapsule_GetPointer(capsule, nullptr);
     gstep_record_free(record);
     PyMem_Free(record);
 }
@@ -137,13 +138,13 @@ FUNCTION(get_record) {
     gstep_record record;
     if (!PyArg_ParseTuple(arguments, "O&s", to_simulation, &simulation, &name) ||
         !SUCCEEDS(gstep_simulation_record(simulation, name, &record)))
-        return NULL;
+        return nullptr;
     gstep_record *kept = PyMem_Malloc(sizeof *kept);
-    PyObject *owner = kept ? PyCapsule_New(kept, NULL, free_record) : PyErr_NoMemory();
-    if (!owner) {
+    PyObject *owner = kept ? PyCapsule_New(kept, nullptr, free_record) : PyErr_NoMemory();
+    if (!kept || !owner) {
         gstep_record_free(&record);
         PyMem_Free(kept);
-        return NULL;
+        return nullptr;
     }
     *kept = record;
     return Py_BuildValue("NKKN", from_layout(record.layout), (uintptr_t)record.steps, (uintptr_t)record.values, owner);
@@ -152,4 +153,4 @@ FUNCTION(get_record) {
 PyMethodDef simulation_functions[] = {
     LISTED(parse_program),  LISTED(list_symbols), LISTED(explain),    LISTED(create_simulation),
     LISTED(run_simulation), LISTED(cancel),       LISTED(resume),     LISTED(set_number),
-    LISTED(get_number),     LISTED(get_array),    LISTED(get_record), {NULL}};
+    LISTED(get_number),     LISTED(get_array),    LISTED(get_record), {nullptr}};

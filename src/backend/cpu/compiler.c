@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMPILER_SECONDS = 600 };
+constexpr int COMPILER_SECONDS = 600;
 
 // Nothing here lets the compiler change a result: no contraction, and no reassociation.
 static const char *const flags[] = {
-    "-std=gnu11",
+    "-std=gnu11", // Kernels are also OpenCL C and CUDA C++, so they can use nothing newer.
     "-O2",
     "-ftree-vectorize",
     "-fopenmp-simd",
@@ -33,7 +33,7 @@ static const char *instruction_set(const gstep_device *device) {
 }
 
 gstep_status cpu_find_compiler(gstep_device *device) {
-    struct arena arena = {0};
+    struct arena arena = {};
     const char *name = os_environment("GRIDSTEP_CC"), *path = os_find_program(&arena, name ? name : "cc");
     struct text identity = {.arena = &arena};
     if (path) {
@@ -132,8 +132,8 @@ static gstep_status open_copy(struct arena *arena, struct bytes code, void **lib
 gstep_status cpu_load(gstep_device *device, const struct code *code, const struct binary *binary, void **out) {
     struct cpu_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel) return OUT_OF_MEMORY();
-    struct arena arena = {0};
-    kernel->library = binary->path ? os_library_open(binary->path) : NULL;
+    struct arena arena = {};
+    kernel->library = binary->path ? os_library_open(binary->path) : nullptr;
     gstep_status status = kernel->library ? GSTEP_OK : open_copy(&arena, binary->code, &kernel->library);
     arena_free(&arena);
     if (!status) os_library_function(kernel->library, "gridstep_advance", &kernel->advance); // A direct one has none.
@@ -144,12 +144,11 @@ gstep_status cpu_load(gstep_device *device, const struct code *code, const struc
             FAIL(GSTEP_ERROR_COMPILER, "%s made a library with no kernel in it; GRIDSTEP_CC must name gcc or clang",
                  device->info.driver);
     if (status) cpu_unload(device, kernel);
-    *out = status ? NULL : kernel;
+    *out = status ? nullptr : kernel;
     return status;
 }
 
-void cpu_unload(gstep_device *device, void *pointer) {
-    (void)device;
+void cpu_unload(gstep_device *, void *pointer) {
     struct cpu_kernel *kernel = pointer;
     if (kernel->library) os_library_close(kernel->library);
     free(kernel);

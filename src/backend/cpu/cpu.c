@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECKED_BYTES = 32 << 20, COPY_TASK_BYTES = 1 << 20 };
+constexpr int CHECKED_BYTES = 32 << 20;
+constexpr int COPY_TASK_BYTES = 1 << 20;
 
 static _Atomic uint64_t allocated_bytes;
 
@@ -18,8 +19,7 @@ static gstep_status count_one(int *count) {
     return GSTEP_OK;
 }
 
-static gstep_status open_reference(int index, gstep_device *device) {
-    (void)index;
+static gstep_status open_reference(int, gstep_device *device) {
     snprintf(device->info.name, sizeof device->info.name, "direct evaluation, for checking and debugging");
     device->target.processors = 1;
     return GSTEP_OK;
@@ -27,12 +27,11 @@ static gstep_status open_reference(int index, gstep_device *device) {
 
 static int vector_bytes(void) {
     const char *limit = os_environment("GRIDSTEP_VECTOR_BITS");
-    long bits = limit ? strtol(limit, NULL, 10) : 512;
+    long bits = limit ? strtol(limit, nullptr, 10) : 512;
     return min_int(os_vector_bytes(), bits >= 512 ? 64 : bits >= 256 ? 32 : 16);
 }
 
-static gstep_status open_cpu(int index, gstep_device *device) {
-    (void)index;
+static gstep_status open_cpu(int, gstep_device *device) {
     int threads = os_cpu_count(), bytes = vector_bytes();
     device->target = (struct target){
         .family = FAMILY_CPU,
@@ -54,8 +53,7 @@ static gstep_status open_cpu(int index, gstep_device *device) {
 }
 
 // The system lends memory that it does not have, so pages that are allocated but untouched count as taken.
-static gstep_status measure_memory(gstep_device *device, uint64_t *free_bytes, uint64_t *total_bytes) {
-    (void)device;
+static gstep_status measure_memory(gstep_device *, uint64_t *free_bytes, uint64_t *total_bytes) {
     os_memory(free_bytes, total_bytes);
     int64_t untouched = max_i64((int64_t)atomic_load(&allocated_bytes) - (int64_t)os_resident_bytes(), 0);
     *free_bytes = (uint64_t)max_i64((int64_t)*free_bytes - untouched, 0);
@@ -66,26 +64,24 @@ static gstep_status allocate(gstep_device *device, size_t bytes, void **memory, 
     *is_zeroed = true;
     uint64_t free_bytes = bytes, total_bytes;
     if (bytes >= CHECKED_BYTES) measure_memory(device, &free_bytes, &total_bytes);
-    *memory = bytes <= free_bytes ? os_allocate_zeros(bytes) : NULL;
+    *memory = bytes <= free_bytes ? os_allocate_zeros(bytes) : nullptr;
     if (!*memory) return fail_allocation(device, bytes);
     atomic_fetch_add(&allocated_bytes, bytes);
     return GSTEP_OK;
 }
 
-static void release(gstep_device *device, void *memory, size_t bytes) {
-    (void)device;
+static void release(gstep_device *, void *memory, size_t bytes) {
     os_free_zeros(memory, bytes);
     atomic_fetch_sub(&allocated_bytes, bytes);
 }
 
 struct transfer {
     char *to;
-    const char *from; // NULL for zeros.
+    const char *from; // Null for zeros.
     size_t bytes;
 };
 
-static void copy_part(void *context, int64_t task, int worker) {
-    (void)worker;
+static void copy_part(void *context, int64_t task, int) {
     const struct transfer *transfer = context;
     int64_t first = task * COPY_TASK_BYTES;
     size_t bytes = (size_t)min_i64((int64_t)transfer->bytes - first, COPY_TASK_BYTES);
@@ -108,22 +104,18 @@ static gstep_status transfer(const gstep_device *device, struct transfer transfe
 
 static char *address(struct buffer buffer) { return (char *)buffer.memory + buffer.offset; }
 
-static gstep_status check_memory(gstep_device *device, void *memory, size_t bytes) {
-    (void)device, (void)memory, (void)bytes; // Vectors are loaded with no regard to alignment.
-    return GSTEP_OK;
-}
+// Vectors are loaded with no regard to alignment.
+static gstep_status check_memory(gstep_device *, void *, size_t) { return GSTEP_OK; }
 
 static gstep_status zero_memory(gstep_device *device, void *memory, size_t bytes) {
-    return transfer(device, (struct transfer){memory, NULL, bytes});
+    return transfer(device, (struct transfer){memory, nullptr, bytes});
 }
 
-static gstep_status write_memory(gstep_device *device, void *queue, struct buffer to, const void *from, size_t bytes) {
-    (void)queue;
+static gstep_status write_memory(gstep_device *device, void *, struct buffer to, const void *from, size_t bytes) {
     return transfer(device, (struct transfer){address(to), from, bytes});
 }
 
-static gstep_status read_memory(gstep_device *device, void *queue, void *to, struct buffer from, size_t bytes) {
-    (void)queue;
+static gstep_status read_memory(gstep_device *device, void *, void *to, struct buffer from, size_t bytes) {
     return transfer(device, (struct transfer){to, address(from), bytes});
 }
 
@@ -135,7 +127,7 @@ static void run_task(void *context, int64_t task, int worker) {
     const struct launch *launch = context;
     const struct cpu_kernel *kernel = launch->kernel;
     kernel->task(launch->arguments, launch->state,
-                 launch->workspace ? (char *)launch->workspace + worker * launch->plan->scratch_bytes : NULL, task);
+                 launch->workspace ? (char *)launch->workspace + worker * launch->plan->scratch_bytes : nullptr, task);
 }
 
 static void run_pass(const struct launch *launch, int64_t tasks, int workers) {
@@ -145,8 +137,7 @@ static void run_pass(const struct launch *launch, int64_t tasks, int workers) {
         for (int64_t task = 0; task < tasks; task++) run_task((void *)launch, task, 0);
 }
 
-static gstep_status advance(gstep_device *device, const struct launch *launch, int passes) {
-    (void)device;
+static gstep_status advance(gstep_device *, const struct launch *launch, int passes) {
     const struct cpu_kernel *kernel = launch->kernel;
     const word *state = launch->state;
     address_buffers(launch);
@@ -160,8 +151,7 @@ static gstep_status advance(gstep_device *device, const struct launch *launch, i
     return GSTEP_OK;
 }
 
-static gstep_status run_direct(gstep_device *device, void *queue, const struct launch *launch) {
-    (void)device, (void)queue;
+static gstep_status run_direct(gstep_device *, void *, const struct launch *launch) {
     const struct pass *pass = launch->plan->passes.at[0];
     address_buffers(launch);
     uint64_t float_mode = os_enter_float_mode(launch->flush);

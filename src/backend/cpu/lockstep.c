@@ -11,18 +11,21 @@
 
 #include "kernels/worker_cpu.inc"
 
-#define ALONE_SECONDS 30e-6
-#define TRIAL_SECONDS 200e-6
-#define STRETCH_SECONDS 50e-3
-#define SHORT_PHASE_SECONDS 20e-6
+constexpr double ALONE_SECONDS = 30e-6;
+constexpr double TRIAL_SECONDS = 200e-6;
+constexpr double STRETCH_SECONDS = 50e-3;
+constexpr double SHORT_PHASE_SECONDS = 20e-6;
 
 // A thread's report is the phase's number, whether time is up, and how many of its workers have left.
-enum { TIME_IS_UP = 1 << 10, PHASE_SHIFT = 11 };
-enum { WARM_PHASES = 2, PHASES_PER_GLANCE = 16, UNTIMED_TURNS = 100 };
+constexpr int TIME_IS_UP = 1 << 10;
+constexpr int PHASE_SHIFT = 11;
+constexpr int WARM_PHASES = 2;
+constexpr int PHASES_PER_GLANCE = 16;
+constexpr int UNTIMED_TURNS = 100;
 
 // A thread can be one phase ahead of another, so two reports take turns.
 struct seat {
-    _Alignas(CACHE_LINE) _Atomic uint64_t reports[2];
+    alignas(CACHE_LINE) _Atomic uint64_t reports[2];
     double idle_seconds;
 };
 
@@ -93,7 +96,7 @@ static void run_stretch(struct stretch *stretch, int threads, double seconds, in
     pool_run(&(struct job){take_part, stretch, threads, threads, .is_joint = true});
     for (int i = 0; i < threads; i++)
         stretch->idle_share = fmax(stretch->idle_share, seats[i].idle_seconds / stretch->seconds);
-    stretch->seats = NULL;
+    stretch->seats = nullptr;
 }
 
 // Where phases are short, or other programs hold the cores, fewer threads can be faster.

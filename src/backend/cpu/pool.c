@@ -4,13 +4,13 @@
 #include "support/os.h"
 
 #include <pthread.h>
-#include <stdalign.h>
 #include <stdatomic.h>
 
-#define LIGHT_SECONDS 30e-6
-#define LONG_YIELD_SECONDS 0.5e-3
-#define CROWDED_SECONDS 0.1
-enum { SPINS_BEFORE_YIELDING = 2000, YIELDS_BEFORE_SLEEPING = 400 };
+constexpr double LIGHT_SECONDS = 30e-6;
+constexpr double LONG_YIELD_SECONDS = 0.5e-3;
+constexpr double CROWDED_SECONDS = 0.1;
+constexpr int SPINS_BEFORE_YIELDING = 2000;
+constexpr int YIELDS_BEFORE_SLEEPING = 400;
 
 // Each worker starts on its own share, so that the same cells stay in the same caches, and then helps with the rest.
 struct share {
@@ -60,7 +60,7 @@ static void work(struct crew *crew, int worker) {
 }
 
 // A thread that yields to a busy process is gone for that one's whole turn, while one that sleeps can cut in.
-static _Thread_local double crowded_until;
+static thread_local double crowded_until;
 
 static bool is_crowded(void) { return crowded_until > 0 && os_seconds() < crowded_until; }
 
@@ -101,16 +101,16 @@ static void *serve(void *pointer) {
         work(helper->crew, helper->worker);
         atomic_store(&helper->state, DONE);
     }
-    return NULL;
+    return nullptr;
 }
 
 // A child has none of its parent's threads, so it hires its own.
 static void forget_helpers(void) {
     atomic_store(&helper_count, 0);
-    pthread_mutex_init(&hiring, NULL);
+    pthread_mutex_init(&hiring, nullptr);
 }
 
-static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_helpers); }
+static void watch_forks(void) { pthread_atfork(nullptr, nullptr, forget_helpers); }
 
 static void hire(int wanted) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -120,8 +120,8 @@ static void hire(int wanted) {
         struct helper *helper = &helpers[count];
         atomic_store(&helper->state, IDLE);
         atomic_store(&helper->sleeping, false);
-        pthread_mutex_init(&helper->mutex, NULL);
-        pthread_cond_init(&helper->asked, NULL);
+        pthread_mutex_init(&helper->mutex, nullptr);
+        pthread_cond_init(&helper->asked, nullptr);
         if (!os_start_thread(serve, helper)) break;
     }
     pthread_mutex_unlock(&hiring);

@@ -1,9 +1,9 @@
 // The threads that all CPU work shares.
 #pragma once
-#include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_WORKERS = 256, CACHE_LINE = 64 };
+constexpr int MOST_WORKERS = 256;
+constexpr int CACHE_LINE = 64;
 
 struct job {
     void (*run)(void *context, int64_t task, int worker); // Workers count from 0, which is the caller.

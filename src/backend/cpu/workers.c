@@ -9,16 +9,18 @@
 
 #include "kernels/worker_cpu.inc"
 
-enum { SMALL_WORK = 4096, SHARES_PER_THREAD = 4, STACK_BYTES = 1 << 20, STACK_STAGGER_BYTES = 320 };
-#define WORTH_SHARING_SECONDS 5e-6
+constexpr int SMALL_WORK = 4096;
+constexpr int SHARES_PER_THREAD = 4;
+constexpr int STACK_BYTES = 1 << 20;
+constexpr int STACK_STAGGER_BYTES = 320;
+constexpr double WORTH_SHARING_SECONDS = 5e-6;
 
 struct shares {
     const struct user_launch *launch;
     int64_t count, done;
 };
 
-static void run_share(void *context, int64_t task, int thread) {
-    (void)thread;
+static void run_share(void *context, int64_t task, int) {
     const struct shares *shares = context;
     const struct cpu_kernel *kernel = shares->launch->kernel;
     kernel->run_worker(&(struct grid_worker){shares->done + task, shares->count, shares->launch->values});
@@ -43,7 +45,7 @@ static _Atomic(char *) idle_stacks[MOST_WORKERS];
 static size_t stack_height(int index) { return STACK_BYTES - (size_t)(index % 64) * STACK_STAGGER_BYTES; }
 
 static bool take_stack(struct grid_worker *worker, int index) {
-    char *stack = atomic_exchange(&idle_stacks[index], NULL);
+    char *stack = atomic_exchange(&idle_stacks[index], nullptr);
     if (!stack) stack = os_allocate_stack(STACK_BYTES);
     if (stack) worker->stack_top = stack + stack_height(index);
     return stack;
@@ -71,8 +73,7 @@ static gstep_status run_in_step(const struct user_launch *launch, int processors
     return ready == count ? GSTEP_OK : OUT_OF_MEMORY();
 }
 
-gstep_status cpu_run_user(gstep_device *device, void *queue, const struct user_launch *launch) {
-    (void)queue;
+gstep_status cpu_run_user(gstep_device *device, void *, const struct user_launch *launch) {
     int processors = device->target.processors, threads = launch->threads ? launch->threads : processors;
     threads = launch->code->debug ? 1 : min_int(threads, processors);
     if (launch->code->syncs) return run_in_step(launch, processors, threads);

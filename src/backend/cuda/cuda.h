@@ -7,7 +7,7 @@ typedef unsigned long long cu_pointer;
 
 struct cu_attribute {
     int id;
-    _Alignas(8) unsigned values[16];
+    alignas(8) unsigned values[16];
 };
 
 struct cu_launch {
@@ -68,36 +68,34 @@ struct cu_launch {
       size_t shared_bytes, int most_threads)                                                                           \
     F(cuFuncGetParamInfo, void *function, size_t index, size_t *offset, size_t *bytes)
 
-enum {
-    CU_INVALID_VALUE = 1,
-    CU_OUT_OF_MEMORY = 2,
-    CU_NOT_FOUND = 500,
-    CU_JIT_LOG = 5,
-    CU_JIT_LOG_BYTES = 6,
-    CU_LAUNCH_COOPERATIVE = 2,
-    CU_LAUNCH_CLUSTER = 4,
-    CU_NON_BLOCKING = 1,
-    CU_LEGACY_STREAM = 1,
-    CU_EVENT_WITHOUT_TIMING = 2,
-    CU_PINNED_FOR_ALL_CONTEXTS = 1,
-    CU_POINTER_DEVICE_ADDRESS = 3,
-    CU_FUNCTION_THREADS = 0,
-    CU_FUNCTION_STATIC_SHARED_BYTES = 1,
-    CU_FUNCTION_DYNAMIC_SHARED_BYTES = 8,
-    CU_FUNCTION_LARGE_CLUSTERS = 14,
-    CU_BLOCK_THREADS = 1,
-    CU_CLOCK_KILOHERTZ = 13,
-    CU_MULTIPROCESSORS = 16,
-    CU_MEMORY_KILOHERTZ = 36,
-    CU_MEMORY_BUS_BITS = 37,
-    CU_L2_BYTES = 38,
-    CU_RESIDENT_THREADS = 39,
-    CU_CAPABILITY_MAJOR = 75,
-    CU_CAPABILITY_MINOR = 76,
-    CU_MULTIPROCESSOR_REGISTERS = 82,
-    CU_COOPERATIVE_LAUNCH = 95,
-    CU_BLOCK_SHARED_BYTES = 97
-};
+constexpr int CU_INVALID_VALUE = 1;
+constexpr int CU_OUT_OF_MEMORY = 2;
+constexpr int CU_NOT_FOUND = 500;
+constexpr int CU_JIT_LOG = 5;
+constexpr int CU_JIT_LOG_BYTES = 6;
+constexpr int CU_LAUNCH_COOPERATIVE = 2;
+constexpr int CU_LAUNCH_CLUSTER = 4;
+constexpr int CU_NON_BLOCKING = 1;
+constexpr int CU_LEGACY_STREAM = 1;
+constexpr int CU_EVENT_WITHOUT_TIMING = 2;
+constexpr int CU_PINNED_FOR_ALL_CONTEXTS = 1;
+constexpr int CU_POINTER_DEVICE_ADDRESS = 3;
+constexpr int CU_FUNCTION_THREADS = 0;
+constexpr int CU_FUNCTION_STATIC_SHARED_BYTES = 1;
+constexpr int CU_FUNCTION_DYNAMIC_SHARED_BYTES = 8;
+constexpr int CU_FUNCTION_LARGE_CLUSTERS = 14;
+constexpr int CU_BLOCK_THREADS = 1;
+constexpr int CU_CLOCK_KILOHERTZ = 13;
+constexpr int CU_MULTIPROCESSORS = 16;
+constexpr int CU_MEMORY_KILOHERTZ = 36;
+constexpr int CU_MEMORY_BUS_BITS = 37;
+constexpr int CU_L2_BYTES = 38;
+constexpr int CU_RESIDENT_THREADS = 39;
+constexpr int CU_CAPABILITY_MAJOR = 75;
+constexpr int CU_CAPABILITY_MINOR = 76;
+constexpr int CU_MULTIPROCESSOR_REGISTERS = 82;
+constexpr int CU_COOPERATIVE_LAUNCH = 95;
+constexpr int CU_BLOCK_SHARED_BYTES = 97;
 
 extern struct cuda_driver {
 #define DECLARE_CUDA_FUNCTION(name, ...) cu_result (*name)(__VA_ARGS__);
@@ -134,7 +132,7 @@ gstep_status cuda_run_direct(gstep_device *device, void *queue, const struct lau
 
 /* user_kernel.c */
 
-enum { CUDA_USUAL_THREADS = 256 };
+constexpr int CUDA_USUAL_THREADS = 256;
 
 gstep_status cuda_run_user(gstep_device *device, void *queue, const struct user_launch *launch);
 gstep_status cuda_list_parameters(gstep_device *device, const struct code *code, void *pointer, struct arena *arena,

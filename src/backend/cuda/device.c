@@ -25,7 +25,7 @@ static bool is_fatal(cu_result result) {
 static gstep_status check(cu_result result, const char *doing) {
     if (!result) return GSTEP_OK;
     if (is_fatal(result)) fatal_result = result;
-    const char *text = NULL;
+    const char *text = nullptr;
     cu.cuGetErrorString(result, &text);
     return FAIL(result == CU_OUT_OF_MEMORY ? GSTEP_ERROR_MEMORY : GSTEP_ERROR_DEVICE, "CUDA failed %s: %s (error %d)%s",
                 doing, text ? text : "unknown", result,
@@ -91,7 +91,7 @@ static gstep_status open_device(int index, gstep_device *device) {
     if (!device->is_wrapped) TRY(check(cu.cuDevicePrimaryCtxRetain(&device->context, handle), "to open the device"));
     struct queues *streams = device->driver = calloc(1, sizeof *streams);
     if (!streams) return OUT_OF_MEMORY();
-    pthread_mutex_init(&streams->mutex, NULL);
+    pthread_mutex_init(&streams->mutex, nullptr);
     return GSTEP_OK;
 }
 
@@ -135,7 +135,7 @@ static gstep_status push_context(const gstep_device *device) {
 }
 
 static gstep_status pop_context(cu_result result, const char *doing) {
-    cu.cuCtxPopCurrent_v2(&(void *){NULL});
+    cu.cuCtxPopCurrent_v2(&(void *){nullptr});
     return check(result, doing);
 }
 
@@ -183,8 +183,7 @@ static gstep_status allocate(gstep_device *device, size_t bytes, void **memory, 
     return status == GSTEP_ERROR_MEMORY ? fail_allocation(device, bytes) : status;
 }
 
-static void release(gstep_device *device, void *memory, size_t bytes) {
-    (void)bytes;
+static void release(gstep_device *device, void *memory, size_t) {
     if (!push_context(device)) pop_context(cu.cuMemFree_v2((uintptr_t)memory), "to free");
 }
 
@@ -205,7 +204,7 @@ static gstep_status check_memory(gstep_device *device, void *memory, size_t byte
 
 static gstep_status zero_memory(gstep_device *device, void *memory, size_t bytes) {
     struct cuda_call call;
-    TRY(cuda_enter(device, NULL, &call));
+    TRY(cuda_enter(device, nullptr, &call));
     return cuda_leave(&call, cu.cuMemsetD8Async((uintptr_t)memory, 0, bytes, call.stream), "to clear memory");
 }
 

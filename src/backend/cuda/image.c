@@ -38,7 +38,7 @@ static bool is_whole_fat_binary(struct bytes image) {
 gstep_status cuda_check_image(struct bytes image) {
     bool is_whole = !strncmp(image.data, ELFMAG, SELFMAG)         ? is_whole_cubin(image)
                     : !strncmp(image.data, "\x50\xED\x55\xBA", 4) ? is_whole_fat_binary(image)
-                                                                  : strstr(image.data, ".version") != NULL;
+                                                                  : strstr(image.data, ".version") != nullptr;
     if (is_whole) return GSTEP_OK;
     return FAIL(GSTEP_ERROR_SOURCE, "these %zu bytes are not PTX, a whole cubin or a whole fat binary; check `size`",
                 image.count);

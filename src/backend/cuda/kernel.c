@@ -8,7 +8,7 @@
 void cuda_unload(gstep_device *device, void *pointer) {
     struct cuda_kernel *kernel = pointer;
     struct cuda_call call;
-    if (kernel->module && !cuda_enter(device, NULL, &call))
+    if (kernel->module && !cuda_enter(device, nullptr, &call))
         cuda_leave(&call, cu.cuModuleUnload(kernel->module), "to unload a kernel");
     free(kernel);
 }
@@ -18,7 +18,7 @@ gstep_status cuda_load(gstep_device *device, const struct code *code, const stru
     struct cuda_call call;
     struct cuda_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel) return OUT_OF_MEMORY();
-    gstep_status status = cuda_enter(device, NULL, &call);
+    gstep_status status = cuda_enter(device, nullptr, &call);
     if (!status) {
         cu_result result = cu.cuModuleLoadData(&kernel->module, binary->code.data);
         if (!result) result = cu.cuModuleGetFunction(&kernel->function, kernel->module, "gridstep");
@@ -28,7 +28,7 @@ gstep_status cuda_load(gstep_device *device, const struct code *code, const stru
         status = cuda_leave(&call, result, "to load a kernel");
     }
     if (status) cuda_unload(device, kernel);
-    *out = status ? NULL : kernel;
+    *out = status ? nullptr : kernel;
     return status;
 }
 
@@ -53,10 +53,10 @@ static cu_result enqueue(const gstep_device *device, const struct launch *launch
 
 gstep_status cuda_advance(gstep_device *device, const struct launch *launch, int passes) {
     address_buffers(launch);
-    word *control = launch->number ? NULL : pack_control(launch);
+    word *control = launch->number ? nullptr : pack_control(launch);
     if (!launch->number && !control) return OUT_OF_MEMORY();
     struct cuda_call call;
-    gstep_status status = cuda_enter(device, NULL, &call);
+    gstep_status status = cuda_enter(device, nullptr, &call);
     if (!status) {
         cu_result result = control ? cu.cuMemcpyHtoDAsync_v2((uintptr_t)launch->workspace, control,
                                                              workspace_bytes(launch->plan), call.stream)
@@ -76,6 +76,6 @@ gstep_status cuda_run_direct(gstep_device *device, void *queue, const struct lau
     void *parameters[] = {launch->arguments};
     return cuda_leave(&call,
                       cu.cuLaunchKernel(kernel->function, (unsigned)plan->blocks, 1, 1, (unsigned)plan->threads, 1, 1,
-                                        0, call.stream, parameters, NULL),
+                                        0, call.stream, parameters, nullptr),
                       "to run a kernel");
 }

@@ -43,7 +43,7 @@ static char *_Atomic suggested_path;
 
 gstep_status gstep_suggest_nvrtc(const char *path) {
     REQUIRE(path);
-    char *copy = strdup(path), *none = NULL;
+    char *copy = strdup(path), *none = nullptr;
     if (!copy) return OUT_OF_MEMORY();
     if (!atomic_compare_exchange_strong(&suggested_path, &none, copy)) free(copy);
     return GSTEP_OK;
@@ -52,7 +52,7 @@ gstep_status gstep_suggest_nvrtc(const char *path) {
 static void *open_library(struct arena *arena) {
     const char *chosen = os_environment("GRIDSTEP_NVRTC"), *toolkit = os_environment("CUDA_HOME");
     if (chosen) return os_library_open(chosen);
-    void *suggested = suggested_path ? os_library_open(suggested_path) : NULL;
+    void *suggested = suggested_path ? os_library_open(suggested_path) : nullptr;
     if (suggested) return suggested;
     for (int major = 13; major >= 12; major--) {
         const char *name = arena_format(arena, "libnvrtc.so.%d", major);
@@ -61,7 +61,7 @@ static void *open_library(struct arena *arena) {
             found = os_library_open(arena_format(arena, "%s/lib64/%s", toolkit ? toolkit : "/usr/local/cuda", name));
         if (found) return found;
     }
-    return NULL;
+    return nullptr;
 }
 
 static gstep_status open_nvrtc(struct arena *arena) {
@@ -90,7 +90,7 @@ static gstep_status open_nvrtc(struct arena *arena) {
 }
 
 static void load(void) {
-    struct arena arena = {0};
+    struct arena arena = {};
     note_loading(&loading, open_nvrtc(&arena));
     arena_free(&arena);
 }
@@ -108,7 +108,7 @@ gstep_status nvrtc_find(gstep_device *device) {
     if (!nearest_architecture(device))
         return FAIL(GSTEP_ERROR_COMPILER, "NVRTC %d.%d cannot compile for sm_%d; name an older one in GRIDSTEP_NVRTC",
                     version / 100, version % 100, device->architecture);
-    struct arena arena = {0};
+    struct arena arena = {};
     snprintf(device->compiler, sizeof device->compiler, "sm_%d nvrtc %d %s", device->architecture, version,
              os_file_identity(&arena, os_library_path(library)));
     gstep_status status = arena_status(&arena);
@@ -128,7 +128,7 @@ static int spilled_bytes(const char *log) {
     for (const char *found = log; (found = strstr(found, " bytes spill stores")); found++) {
         const char *digits = found;
         while (digits > log && digits[-1] != ' ') digits--;
-        bytes += (int)strtol(digits, NULL, 10);
+        bytes += (int)strtol(digits, nullptr, 10);
     }
     return bytes;
 }
@@ -150,7 +150,7 @@ static void add_toolkit_headers(struct arena *arena, options *list) {
 static options choose_options(const struct compilation *job, int architecture, bool is_exact) {
     struct arena *arena = job->arena;
     const struct code *code = job->code;
-    options list = {0};
+    options list = {};
     PUSH(arena, list, arena_format(arena, "--gpu-architecture=%s_%d", is_exact ? "sm" : "compute", architecture));
     PUSH(arena, list, "-w");
     if (version >= 1200) PUSH(arena, list, "--modify-stack-limit=false");
@@ -166,7 +166,8 @@ static options choose_options(const struct compilation *job, int architecture, b
 }
 
 static gstep_status fail_compilation(const struct code *code, int result, const char *log) {
-    enum { INVALID_OPTION = 5, INVALID_SOURCE = 6 };
+    constexpr int INVALID_OPTION = 5;
+    constexpr int INVALID_SOURCE = 6;
     if (code->option_count && result == INVALID_OPTION)
         return FAIL(GSTEP_ERROR_ARGUMENT, "NVRTC refuses an option; correct it:\n%s", log);
     if (code->origin != ORIGIN_GENERATED && result == INVALID_SOURCE) return fail_user_code(log);
@@ -200,7 +201,7 @@ static gstep_status compile_program(const struct compilation *job, void *program
     if (result || !bytes || (result = (is_exact ? nvrtc.nvrtcGetCUBIN : nvrtc.nvrtcGetPTX)(program, code)))
         return fail_compilation(job->code, result, log);
     memcpy(code + bytes, text_string(&ending), ending_bytes);
-    *job->out = (struct binary){{code, bytes + ending_bytes}, is_exact ? spilled_bytes(log) : -1, NULL};
+    *job->out = (struct binary){{code, bytes + ending_bytes}, is_exact ? spilled_bytes(log) : -1, nullptr};
     return GSTEP_OK;
 }
 
@@ -209,14 +210,15 @@ static gstep_status compile(void *pointer) {
     const struct compilation *job = pointer;
     const char *file_name = job->code->file_name ? job->code->file_name : "gridstep.cu";
     void *program;
-    if (nvrtc.nvrtcCreateProgram(&program, job->code->text.data, file_name, 0, NULL, NULL)) return OUT_OF_MEMORY();
+    if (nvrtc.nvrtcCreateProgram(&program, job->code->text.data, file_name, 0, nullptr, nullptr))
+        return OUT_OF_MEMORY();
     gstep_status status = compile_program(job, program);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;
 }
 
 static void compile_nothing(void) {
-    struct arena arena = {0};
+    struct arena arena = {};
     gstep_device device = {.architecture = architectures[0]};
     os_call_on_large_stack(compile, &(struct compilation){&device, &(struct code){.text = {"", 0}}, &arena,
                                                           &(struct binary){.spill_bytes = 0}});

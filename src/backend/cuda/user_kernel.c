@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARP = 32 };
+constexpr int WARP = 32;
 
 struct spread {
     int scope, blocks, threads;
@@ -39,7 +39,8 @@ static cu_result run_portable(const gstep_device *device, const struct user_laun
     launch->values[launch->count + 1] = &spread.scope;
 
     cu_result result = syncs ? cu.cuMemsetD8Async(workspace, 0, sizeof(uint64_t) * GRID_HEADER_WORDS, stream) : 0;
-    if (!result) result = cu.cuLaunchKernelEx(&shape, kernel->function, launch->values, NULL);
+    if (!result) result = cu.cuLaunchKernelEx(&shape, kernel->function, launch->values, nullptr);
+    launch->values[launch->count] = launch->values[launch->count + 1] = nullptr;
     if (result || !syncs) return result;
     // A copy to ordinary memory would hold up other threads' calls for as long as it waits for the kernel.
     result = cu.cuStreamSynchronize(stream);
@@ -74,7 +75,7 @@ gstep_status cuda_run_user(gstep_device *device, void *queue, const struct user_
                               .attribute_count = grid->cooperative};
     for (int axis = 0; axis < 3; axis++)
         shape.blocks[axis] = (unsigned)grid->blocks[axis], shape.threads[axis] = (unsigned)grid->threads[axis];
-    return cuda_leave(&call, cu.cuLaunchKernelEx(&shape, kernel->function, launch->values, NULL), "to run a kernel");
+    return cuda_leave(&call, cu.cuLaunchKernelEx(&shape, kernel->function, launch->values, nullptr), "to run a kernel");
 }
 
 gstep_status cuda_count_resident(gstep_device *device, const struct code *code, void *pointer, const gstep_grid *grid,
@@ -82,7 +83,7 @@ gstep_status cuda_count_resident(gstep_device *device, const struct code *code, 
     const struct cuda_kernel *kernel = pointer;
     TRY(check_shape(code, kernel, grid));
     struct cuda_call call;
-    TRY(cuda_enter(device, NULL, &call));
+    TRY(cuda_enter(device, nullptr, &call));
     int each = 0, threads = (int)(grid->threads[0] * grid->threads[1] * grid->threads[2]);
     cu_result result =
         cu.cuOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel->function, threads, grid->shared_bytes);
@@ -96,16 +97,15 @@ static gstep_status ask_driver(gstep_device *device, void *function, gstep_param
         return FAIL(GSTEP_ERROR_DEVICE, "this driver cannot tell a binary's parameters; install one for CUDA 12.4 or "
                                         "later, or give the kernel's source");
     struct cuda_call call;
-    TRY(cuda_enter(device, NULL, &call));
+    TRY(cuda_enter(device, nullptr, &call));
     cu_result result;
     for (size_t offset, size; !(result = cu.cuFuncGetParamInfo(function, (size_t)*count, &offset, &size)); ++*count)
         if (*count < MOST_KERNEL_PARAMETERS) parameters[*count] = parameter_of_size("", size);
     return cuda_leave(&call, result == CU_INVALID_VALUE ? 0 : result, "to list a kernel's parameters");
 }
 
-gstep_status cuda_list_parameters(gstep_device *device, const struct code *code, void *pointer, struct arena *arena,
+gstep_status cuda_list_parameters(gstep_device *device, const struct code *code, void *pointer, struct arena *,
                                   gstep_parameter *parameters, int *count) {
-    (void)arena;
     struct cuda_kernel *kernel = pointer;
     *count = 0;
     if (code->origin == ORIGIN_BINARY) return ask_driver(device, kernel->function, parameters, count);

@@ -6,8 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_WITH_CLUSTERS = 90 };
-enum { INVALID_IMAGE = 200, OTHER_ARCHITECTURE = 209, INVALID_PTX = 218, NEWER_PTX = 222, INVALID_SOURCE = 300 };
+constexpr int FIRST_WITH_CLUSTERS = 90;
+constexpr int INVALID_IMAGE = 200;
+constexpr int OTHER_ARCHITECTURE = 209;
+constexpr int INVALID_PTX = 218;
+constexpr int NEWER_PTX = 222;
+constexpr int INVALID_SOURCE = 300;
 
 // The string that ends just before `end`.
 static const char *string_before(const char *end) {
@@ -19,7 +23,7 @@ static const char *string_before(const char *end) {
 // Finds the block that keeps most threads resident, and how many of those fit the device and a cluster.
 static cu_result measure_portable(const gstep_device *device, const struct code *code, struct cuda_kernel *kernel) {
     cu_result result = cu.cuOccupancyMaxPotentialBlockSize(&kernel->resident_blocks, &kernel->threads, kernel->function,
-                                                           NULL, 0, code->syncs ? 0 : CUDA_USUAL_THREADS);
+                                                           nullptr, 0, code->syncs ? 0 : CUDA_USUAL_THREADS);
     if (result || !code->syncs) return result;
     kernel->resident_blocks = min_int(kernel->resident_blocks, GRID_MOST_PARTIALS);
     struct cu_launch launch = {{1, 1, 1}, {(unsigned)kernel->threads, 1, 1}};
@@ -45,10 +49,10 @@ static gstep_status load_function(gstep_device *device, const struct code *code,
                                   struct cuda_kernel *kernel) {
     char log[1024] = "";
     struct cuda_call call;
-    TRY(cuda_enter(device, NULL, &call));
+    TRY(cuda_enter(device, nullptr, &call));
     cu_result result = cu.cuModuleLoadDataEx(&kernel->module, image, 2, (int[]){CU_JIT_LOG, CU_JIT_LOG_BYTES},
                                              (void *[]){log, (void *)(sizeof log - 1)});
-    if (result) kernel->module = NULL;
+    if (result) kernel->module = nullptr;
     if (!result) result = cu.cuModuleGetFunction(&kernel->function, kernel->module, name);
     if (!result) result = prepare_function(device, code, kernel);
     gstep_status status = cuda_leave(&call, result, "to load a kernel");
@@ -77,6 +81,6 @@ gstep_status cuda_load_user(gstep_device *device, const struct code *code, struc
     memcpy(kernel->signature, signature, strlen(signature) + 1);
     gstep_status status = load_function(device, code, image.data, name, kernel);
     if (status) cuda_unload(device, kernel);
-    *out = status ? NULL : kernel;
+    *out = status ? nullptr : kernel;
     return status;
 }

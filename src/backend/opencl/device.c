@@ -47,7 +47,7 @@ static gstep_status open_driver(void) {
     for (int wants_gpu = 1; wants_gpu >= 0; wants_gpu--) {
         for (cl_uint i = 0; i < found_count; i++) {
             cl_device_type type = 0;
-            cl.clGetDeviceInfo(found[i], CL_DEVICE_TYPE, sizeof type, &type, NULL);
+            cl.clGetDeviceInfo(found[i], CL_DEVICE_TYPE, sizeof type, &type, nullptr);
             if (!!(type & CL_DEVICE_TYPE_GPU) == wants_gpu) device_ids[device_count++] = found[i];
         }
     }
@@ -68,7 +68,7 @@ static gstep_status count_devices(int *count) {
 // Narrower answers fill the low bytes.
 static uint64_t property(cl_device_id id, cl_device_info which) {
     uint64_t value = 0;
-    cl.clGetDeviceInfo(id, which, sizeof value, &value, NULL);
+    cl.clGetDeviceInfo(id, which, sizeof value, &value, nullptr);
     return value;
 }
 
@@ -94,14 +94,15 @@ static struct target describe_target(cl_device_id id) {
 static gstep_status open_device(int index, gstep_device *device) {
     cl_device_id in_context[MOST_DEVICES];
     if (device->is_wrapped)
-        TRY(opencl_check(cl.clGetContextInfo(device->context, CL_CONTEXT_DEVICES, sizeof in_context, in_context, NULL),
-                         "to find the context's device"));
+        TRY(opencl_check(
+            cl.clGetContextInfo(device->context, CL_CONTEXT_DEVICES, sizeof in_context, in_context, nullptr),
+            "to find the context's device"));
     cl_device_id id = device->is_wrapped ? in_context[0] : device_ids[index];
     char platform[128] = "", version[128] = "";
-    cl.clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof device->info.name, device->info.name, NULL);
-    cl.clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version, version, NULL);
+    cl.clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof device->info.name, device->info.name, nullptr);
+    cl.clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version, version, nullptr);
     cl.clGetPlatformInfo((cl_platform_id)(uintptr_t)property(id, CL_DEVICE_PLATFORM), CL_PLATFORM_NAME, sizeof platform,
-                         platform, NULL);
+                         platform, nullptr);
     snprintf(device->info.driver, sizeof device->info.driver, "%s (%s)", os_library_path(library), platform);
     device->target = describe_target(id);
     if (!strncmp(version, "OpenCL 1.0", 10) || !strncmp(version, "OpenCL 1.1", 10) || device->target.block_threads < 16)
@@ -112,17 +113,17 @@ static gstep_status open_device(int index, gstep_device *device) {
     if (!own) return OUT_OF_MEMORY();
     cl_int result = CL_SUCCESS;
     own->id = id;
-    if (!device->is_wrapped) device->context = cl.clCreateContext(NULL, 1, &id, NULL, NULL, &result);
+    if (!device->is_wrapped) device->context = cl.clCreateContext(nullptr, 1, &id, nullptr, nullptr, &result);
     own->rounds_correctly = property(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     own->is_cpu = (property(id, CL_DEVICE_TYPE) & ~(uint64_t)CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
     device->macros = own->is_cpu ? "#define GRID_ON_CPU 1"
                      : strstr(platform, "NVIDIA") && property(id, NVIDIA_CAPABILITY_MAJOR) >= 7
                          ? "#define GRID_HAS_PTX 1"
-                         : NULL;
+                         : nullptr;
     own->total_bytes = property(id, CL_DEVICE_GLOBAL_MEM_SIZE);
-    pthread_mutex_init(&own->queues.mutex, NULL);
+    pthread_mutex_init(&own->queues.mutex, nullptr);
     if (result) free(own);
-    device->driver = result ? NULL : own;
+    device->driver = result ? nullptr : own;
     return opencl_check(result, "to open the device");
 }
 
@@ -144,10 +145,10 @@ static gstep_status open_queue(gstep_device *device, bool is_wrapped, void **que
             *queue = cl.clCreateCommandQueue(device->context, own->id, 0, &result);
         return opencl_check(result, "to create a queue");
     }
-    cl_context context = NULL;
+    cl_context context = nullptr;
     cl_command_queue_properties properties = 0;
-    if (*queue) cl.clGetCommandQueueInfo(*queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-    if (*queue) cl.clGetCommandQueueInfo(*queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (*queue) cl.clGetCommandQueueInfo(*queue, CL_QUEUE_CONTEXT, sizeof context, &context, nullptr);
+    if (*queue) cl.clGetCommandQueueInfo(*queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
     if (context == device->context && !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) return GSTEP_OK;
     return FAIL(GSTEP_ERROR_ARGUMENT,
                 "an OpenCL queue to wrap must run in order, in the device's context; wrap its context first");
@@ -179,13 +180,15 @@ gstep_status opencl_leave(const struct opencl_call *call, cl_int result, const c
 static gstep_status record_event(gstep_device *device, void *queue, void **event) {
     struct opencl_call call;
     TRY(opencl_enter(device, queue, &call));
-    return opencl_leave(&call, cl.clEnqueueMarkerWithWaitList(queue, 0, NULL, (cl_event *)event), "to record an event");
+    return opencl_leave(&call, cl.clEnqueueMarkerWithWaitList(queue, 0, nullptr, (cl_event *)event),
+                        "to record an event");
 }
 
 static gstep_status await_event(gstep_device *device, void *queue, void *pointer) {
     cl_event event = pointer;
     TRY(require_same_process(device));
-    return opencl_check(queue ? cl.clEnqueueBarrierWithWaitList(queue, 1, &event, NULL) : cl.clWaitForEvents(1, &event),
+    return opencl_check(queue ? cl.clEnqueueBarrierWithWaitList(queue, 1, &event, nullptr)
+                              : cl.clWaitForEvents(1, &event),
                         "to wait for an event");
 }
 
@@ -212,9 +215,10 @@ static void release(gstep_device *device, void *memory, size_t bytes) {
 
 static gstep_status zero_memory(gstep_device *device, void *memory, size_t bytes) {
     struct opencl_call call;
-    TRY(opencl_enter(device, NULL, &call));
+    TRY(opencl_enter(device, nullptr, &call));
     return opencl_leave(
-        &call, cl.clEnqueueFillBuffer(call.queue, memory, &(uint64_t){0}, sizeof(uint64_t), 0, bytes, 0, NULL, NULL),
+        &call,
+        cl.clEnqueueFillBuffer(call.queue, memory, &(uint64_t){}, sizeof(uint64_t), 0, bytes, 0, nullptr, nullptr),
         "to clear memory");
 }
 
@@ -224,8 +228,8 @@ static gstep_status allocate(gstep_device *device, size_t bytes, void **memory, 
     TRY(require_same_process(device));
     cl_int result = CL_INVALID_BUFFER_SIZE;
     *memory = bytes + own->allocated_bytes > own->total_bytes
-                  ? NULL
-                  : cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &result);
+                  ? nullptr
+                  : cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, nullptr, &result);
     *is_zeroed = true;
     if (*memory) own->allocated_bytes += bytes;
     gstep_status status = *memory ? zero_memory(device, *memory, bytes) : opencl_check(result, "to allocate");
@@ -234,11 +238,11 @@ static gstep_status allocate(gstep_device *device, size_t bytes, void **memory, 
 }
 
 static gstep_status check_memory(gstep_device *device, void *memory, size_t bytes) {
-    cl_context context = NULL;
+    cl_context context = nullptr;
     size_t size = 0;
     TRY(require_same_process(device));
-    cl.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof context, &context, NULL);
-    cl.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+    cl.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof context, &context, nullptr);
+    cl.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, nullptr);
     if (context == device->context && size >= bytes) return GSTEP_OK;
     return FAIL(GSTEP_ERROR_ARGUMENT,
                 "a cl_mem to wrap must be in the device's context and hold %zu bytes; wrap its context first, or "
@@ -249,16 +253,16 @@ static gstep_status check_memory(gstep_device *device, void *memory, size_t byte
 static gstep_status write_memory(gstep_device *device, void *queue, struct buffer to, const void *from, size_t bytes) {
     struct opencl_call call;
     TRY(opencl_enter(device, queue, &call));
-    return opencl_leave(&call,
-                        cl.clEnqueueWriteBuffer(call.queue, to.memory, CL_FALSE, to.offset, bytes, from, 0, NULL, NULL),
-                        "to copy to the device");
+    return opencl_leave(
+        &call, cl.clEnqueueWriteBuffer(call.queue, to.memory, CL_FALSE, to.offset, bytes, from, 0, nullptr, nullptr),
+        "to copy to the device");
 }
 
 static gstep_status read_memory(gstep_device *device, void *queue, void *to, struct buffer from, size_t bytes) {
     struct opencl_call call;
     TRY(opencl_enter(device, queue, &call));
     return opencl_leave(
-        &call, cl.clEnqueueReadBuffer(call.queue, from.memory, CL_FALSE, from.offset, bytes, to, 0, NULL, NULL),
+        &call, cl.clEnqueueReadBuffer(call.queue, from.memory, CL_FALSE, from.offset, bytes, to, 0, nullptr, nullptr),
         "to copy from the device");
 }
 
@@ -266,7 +270,8 @@ static gstep_status copy_memory(gstep_device *device, void *queue, struct buffer
     struct opencl_call call;
     TRY(opencl_enter(device, queue, &call));
     return opencl_leave(
-        &call, cl.clEnqueueCopyBuffer(call.queue, from.memory, to.memory, from.offset, to.offset, bytes, 0, NULL, NULL),
+        &call,
+        cl.clEnqueueCopyBuffer(call.queue, from.memory, to.memory, from.offset, to.offset, bytes, 0, nullptr, nullptr),
         "to copy");
 }
 

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUPS_PER_UNIT = 8, FIRST_BATCH = 4, LARGEST_BATCH = 512 };
+constexpr int GROUPS_PER_UNIT = 8;
+constexpr int FIRST_BATCH = 4;
+constexpr int LARGEST_BATCH = 512;
 
 struct build {
     const struct opencl_device *own;
@@ -19,7 +21,7 @@ static void put_marked_place(struct text *out, const char *text, long line) {
     const char *file_name = "<kernel>\"\n";
     long marked = 1;
     for (; line > 1 && strchr(text, '\n'); line--, text = strchr(text, '\n') + 1) {
-        char *end = NULL;
+        char *end = nullptr;
         marked = strncmp(text, "#line ", 6) ? marked + 1 : strtol(text + 6, &end, 10);
         if (end && !strncmp(end, " \"", 2)) file_name = end + 2;
     }
@@ -40,10 +42,10 @@ static const char *correct_places(struct arena *arena, const char *text, char *l
 
 static gstep_status fail_build(const struct build *build, struct arena *arena, cl_int result) {
     size_t bytes = 0;
-    cl.clGetProgramBuildInfo(build->program, build->own->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    cl.clGetProgramBuildInfo(build->program, build->own->id, CL_PROGRAM_BUILD_LOG, 0, nullptr, &bytes);
     char *log = arena_allocate(arena, bytes + 1);
     TRY(arena_status(arena));
-    cl.clGetProgramBuildInfo(build->program, build->own->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    cl.clGetProgramBuildInfo(build->program, build->own->id, CL_PROGRAM_BUILD_LOG, bytes, log, nullptr);
     if (build->code->origin == ORIGIN_GENERATED)
         return FAIL(GSTEP_ERROR_COMPILER,
                     "OpenCL failed on the generated kernel (error %d); try another schedule, and report this:\n%s",
@@ -69,11 +71,11 @@ static void add_options(const struct build *build, struct text *options) {
 
 static gstep_status build_program(void *pointer) {
     const struct build *build = pointer;
-    struct arena arena = {0};
+    struct arena arena = {};
     struct text options = {.arena = &arena};
     add_options(build, &options);
     gstep_status status = arena_status(&arena);
-    cl_int result = status ? 0 : cl.clBuildProgram(build->program, 1, &build->own->id, options.data, NULL, NULL);
+    cl_int result = status ? 0 : cl.clBuildProgram(build->program, 1, &build->own->id, options.data, nullptr, nullptr);
     if (result) status = fail_build(build, &arena, result);
     arena_free(&arena);
     return status;
@@ -84,11 +86,11 @@ gstep_status opencl_load(gstep_device *device, const struct code *code, const st
     const char *source = binary->code.data;
     cl_int result;
     TRY(require_same_process(device));
-    build.program = cl.clCreateProgramWithSource(device->context, 1, &source, NULL, &result);
+    build.program = cl.clCreateProgramWithSource(device->context, 1, &source, nullptr, &result);
     TRY(opencl_check(result, "to create a program"));
     gstep_status status = os_call_on_large_stack(build_program, &build);
     if (status) cl.clReleaseProgram(build.program);
-    *out = status ? NULL : build.program;
+    *out = status ? nullptr : build.program;
     return status;
 }
 
@@ -118,12 +120,13 @@ static cl_int enqueue(const gstep_device *device, const struct launch *launch, i
     int count = min_int(min_int(passes, LARGEST_BATCH), FIRST_BATCH << min_int(launch->number, 16));
     cl_int result = CL_SUCCESS;
     for (int i = 0; i < count && !result; i++) {
-        result = cl.clEnqueueNDRangeKernel(queue, control, 1, NULL, &threads, &threads, 0, NULL, NULL);
-        if (!result) result = cl.clEnqueueNDRangeKernel(queue, pass, 1, NULL, &all_threads, &threads, 0, NULL, NULL);
+        result = cl.clEnqueueNDRangeKernel(queue, control, 1, nullptr, &threads, &threads, 0, nullptr, nullptr);
+        if (!result)
+            result = cl.clEnqueueNDRangeKernel(queue, pass, 1, nullptr, &all_threads, &threads, 0, nullptr, nullptr);
     }
     if (result) return result;
     return cl.clEnqueueReadBuffer(queue, launch->workspace, CL_TRUE, state_offset_after(launch, 0),
-                                  sizeof(word) * (size_t)plan->state_words, launch->state, 0, NULL, NULL);
+                                  sizeof(word) * (size_t)plan->state_words, launch->state, 0, nullptr, nullptr);
 }
 
 // Each call has its own kernel objects, since setting arguments on a shared one is not safe.
@@ -132,15 +135,15 @@ gstep_status opencl_advance(gstep_device *device, const struct launch *launch, i
     address_buffers(launch);
     if (!launch->number) {
         word *control = pack_control(launch);
-        gstep_status status = control ? device->backend->write(device, NULL, (struct buffer){launch->workspace, 0},
+        gstep_status status = control ? device->backend->write(device, nullptr, (struct buffer){launch->workspace, 0},
                                                                control, workspace_bytes(plan))
                                       : OUT_OF_MEMORY();
         free(control);
         TRY(status);
     }
     struct opencl_call call;
-    TRY(opencl_enter(device, NULL, &call));
-    cl_kernel control = NULL, pass = NULL;
+    TRY(opencl_enter(device, nullptr, &call));
+    cl_kernel control = nullptr, pass = nullptr;
     cl_int result = create_kernel(launch, "gridstep_control", &control);
     if (!result) result = create_kernel(launch, "gridstep_pass", &pass);
     gstep_status status = opencl_leave(
@@ -155,9 +158,10 @@ gstep_status opencl_run_direct(gstep_device *device, void *queue, const struct l
     struct opencl_call call;
     address_buffers(launch);
     TRY(opencl_enter(device, queue, &call));
-    cl_kernel kernel = NULL;
+    cl_kernel kernel = nullptr;
     cl_int result = create_kernel(launch, "gridstep_pass", &kernel);
-    if (!result) result = cl.clEnqueueNDRangeKernel(call.queue, kernel, 1, NULL, &all_threads, &threads, 0, NULL, NULL);
+    if (!result)
+        result = cl.clEnqueueNDRangeKernel(call.queue, kernel, 1, nullptr, &all_threads, &threads, 0, nullptr, nullptr);
     if (kernel) cl.clReleaseKernel(kernel);
     return opencl_leave(&call, result, "to run a kernel");
 }

@@ -19,7 +19,7 @@
 // clang-format on
 
 extern struct opencl_driver {
-#define DECLARE_OPENCL_FUNCTION(name) __typeof__(name) *name;
+#define DECLARE_OPENCL_FUNCTION(name) typeof(name) *name;
     OPENCL_FUNCTIONS(DECLARE_OPENCL_FUNCTION)
 } cl;
 

@@ -14,18 +14,19 @@ struct declared {
 
 static const char *read_string(struct arena *arena, cl_kernel kernel, int index, cl_kernel_arg_info which) {
     size_t bytes = 0;
-    cl.clGetKernelArgInfo(kernel, (cl_uint)index, which, 0, NULL, &bytes);
+    cl.clGetKernelArgInfo(kernel, (cl_uint)index, which, 0, nullptr, &bytes);
     char *string = arena_allocate(arena, bytes + 1);
-    if (string) cl.clGetKernelArgInfo(kernel, (cl_uint)index, which, bytes, string, NULL);
+    if (string) cl.clGetKernelArgInfo(kernel, (cl_uint)index, which, bytes, string, nullptr);
     return string ? string : "";
 }
 
 static gstep_status read_declared(struct arena *arena, cl_kernel kernel, int index, struct declared *out) {
     cl_kernel_arg_type_qualifier qualifiers = 0;
     TRY(opencl_check(cl.clGetKernelArgInfo(kernel, (cl_uint)index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof out->space,
-                                           &out->space, NULL),
+                                           &out->space, nullptr),
                      "to describe a parameter"));
-    cl.clGetKernelArgInfo(kernel, (cl_uint)index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, NULL);
+    cl.clGetKernelArgInfo(kernel, (cl_uint)index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers,
+                          nullptr);
     const char *type = read_string(arena, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
     out->name = read_string(arena, kernel, index, CL_KERNEL_ARG_NAME);
     out->type = arena_format(arena, "%.*s", (int)strcspn(type, "*"), type);
@@ -45,10 +46,10 @@ static bool needs_probe(const struct declared *declared) {
 
 static unsigned read_probe(const gstep_device *device, cl_program program, const char *name) {
     const struct opencl_device *own = device->driver;
-    size_t sizes[3] = {0};
-    cl_kernel kernel = cl.clCreateKernel(program, name, NULL);
+    size_t sizes[3] = {};
+    cl_kernel kernel = cl.clCreateKernel(program, name, nullptr);
     if (!kernel) return 0;
-    cl.clGetKernelWorkGroupInfo(kernel, own->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof sizes, sizes, NULL);
+    cl.clGetKernelWorkGroupInfo(kernel, own->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof sizes, sizes, nullptr);
     cl.clReleaseKernel(kernel);
     return sizes[1] ? (unsigned)(sizes[0] * GRID_CODE_BYTES + sizes[1] - 1) : 0;
 }
@@ -79,7 +80,7 @@ gstep_status opencl_list_parameters(gstep_device *device, const struct code *cod
     cl_kernel kernel;
     cl_uint all = 0;
     TRY(opencl_find_kernel(device, code, program, &kernel));
-    cl.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof all, &all, NULL);
+    cl.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof all, &all, nullptr);
     *count = (int)all;
     int listed = all <= MOST_KERNEL_PARAMETERS ? *count : 0;
     struct declared *declared = NEW(arena, struct declared, listed);

@@ -3,7 +3,9 @@
 
 #include "support/integers.h"
 
-enum { USUAL_THREADS = 256, GROUPS_PER_UNIT = 8, LANES = 32 };
+constexpr int USUAL_THREADS = 256;
+constexpr int GROUPS_PER_UNIT = 8;
+constexpr int LANES = 32;
 
 gstep_status opencl_find_kernel(gstep_device *device, const struct code *code, void *program, cl_kernel *kernel) {
     TRY(require_same_process(device));
@@ -17,7 +19,7 @@ gstep_status opencl_find_kernel(gstep_device *device, const struct code *code, v
 static void describe(const gstep_device *device, cl_kernel kernel, cl_kernel_work_group_info which, void *answer,
                      size_t bytes) {
     const struct opencl_device *own = device->driver;
-    cl.clGetKernelWorkGroupInfo(kernel, own->id, which, bytes, answer, NULL);
+    cl.clGetKernelWorkGroupInfo(kernel, own->id, which, bytes, answer, nullptr);
 }
 
 static int64_t most_threads(const gstep_device *device, cl_kernel kernel) {
@@ -40,7 +42,7 @@ static gstep_grid spread_work(const gstep_device *device, const struct user_laun
 static gstep_status check_shape(const gstep_device *device, const struct code *code, cl_kernel kernel,
                                 const gstep_grid *grid) {
     const struct opencl_device *own = device->driver;
-    size_t limits[16] = {0}, required[3] = {0};
+    size_t limits[16] = {}, required[3] = {};
     if (grid->shared_bytes)
         return FAIL(GSTEP_ERROR_ARGUMENT,
                     "OpenCL has no dynamic shared memory; give gstep_local_value() for a __local parameter");
@@ -51,8 +53,8 @@ static gstep_status check_shape(const gstep_device *device, const struct code *c
                         required[0], required[1], required[2]);
     // A driver may run larger groups than it promises for the kernel, so that limit only explains a failed launch.
     size_t threads = 0;
-    cl.clGetDeviceInfo(own->id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof limits, limits, NULL);
-    cl.clGetDeviceInfo(own->id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof threads, &threads, NULL);
+    cl.clGetDeviceInfo(own->id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof limits, limits, nullptr);
+    cl.clGetDeviceInfo(own->id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof threads, &threads, nullptr);
     return check_block(code, grid, (int64_t[]){(int64_t)limits[0], (int64_t)limits[1], (int64_t)limits[2]},
                        (int64_t)threads);
 }
@@ -62,7 +64,7 @@ static gstep_status check_local_memory(const gstep_device *device, const struct 
     const struct opencl_device *own = device->driver;
     cl_ulong used = 0, most = 0;
     describe(device, kernel, CL_KERNEL_LOCAL_MEM_SIZE, &used, sizeof used);
-    cl.clGetDeviceInfo(own->id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof most, &most, NULL);
+    cl.clGetDeviceInfo(own->id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof most, &most, nullptr);
     for (int i = 0; i < launch->count; i++)
         if (launch->parameters[i].kind == GSTEP_KIND_LOCAL) used += launch->sizes[i];
     if (used <= most) return GSTEP_OK;
@@ -93,13 +95,14 @@ static cl_int enqueue(const struct user_launch *launch, cl_kernel kernel, const 
         if (all_threads[axis] > 1) axes = axis + 1;
     }
     cl_int result = launch->code->syncs
-                        ? cl.clEnqueueFillBuffer(queue, launch->workspace, &(uint64_t){0}, sizeof(uint64_t), missed_at,
-                                                 sizeof(uint64_t), 0, NULL, NULL)
+                        ? cl.clEnqueueFillBuffer(queue, launch->workspace, &(uint64_t){}, sizeof(uint64_t), missed_at,
+                                                 sizeof(uint64_t), 0, nullptr, nullptr)
                         : CL_SUCCESS;
-    if (!result) result = cl.clEnqueueNDRangeKernel(queue, kernel, axes, NULL, all_threads, threads, 0, NULL, NULL);
+    if (!result)
+        result = cl.clEnqueueNDRangeKernel(queue, kernel, axes, nullptr, all_threads, threads, 0, nullptr, nullptr);
     if (result || !launch->code->syncs) return result;
     return cl.clEnqueueReadBuffer(queue, launch->workspace, CL_TRUE, missed_at, sizeof *launch->missed_sync,
-                                  launch->missed_sync, 0, NULL, NULL);
+                                  launch->missed_sync, 0, nullptr, nullptr);
 }
 
 static gstep_status launch_kernel(gstep_device *device, void *queue, const struct user_launch *launch,
