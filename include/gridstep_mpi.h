@@ -65,7 +65,7 @@ typedef struct gstep_span {
     size_t first, count;
 } gstep_span;
 
-/** Sends one span and receives another, which must not overlap it, at the same time. Either rank may be MPI_PROC_null,
+/** Sends one span and receives another, which must not overlap it, at the same time. Either rank may be MPI_PROC_NULL,
  * and the sender MPI_ANY_SOURCE.
  *
  * @retval GSTEP_ERROR_ARGUMENT  The message has another type or length than `received`, or its sender failed. It is

@@ -7,7 +7,7 @@
  *     gstep_new(&on_gpu, device, 1000);
  *     x.at[0] = 1;                         // A device array has no `at`.
  *     gstep_copy(on_gpu, x);               // The direction follows from the types. Lengths are checked.
- *     gstep_iterate(op, on_gpu.array, 10, null);
+ *     gstep_iterate(op, on_gpu.array, 10, nullptr);
  *
  * The element types are b8 (bool), u8, i32, u32, i64, f32 and f64.
  */

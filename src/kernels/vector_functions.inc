@@ -110,7 +110,9 @@ INLINE void philox_lanes(i64 seed, i64 step, i64 draw, vu32 cell, vu32 cell_high
 #define uniform_vf64(high, low) (FRACTION(vf64, high >> 1, 0x1p-31) + FRACTION(vf64, (high & 1) << 21 | low >> 11, 0x1p-53))
 
 // Compilers do not reliably put a loop of scalar fused operations back together.
-#if defined __AVX512F__ && RUN == 16
+#ifdef __clang__
+#define fma_vf32 __builtin_elementwise_fma
+#elif defined __AVX512F__ && RUN == 16
 #define fma_vf32(p, q, r) __builtin_ia32_vfmaddps512_mask(p, q, r, -1, 4)
 #elif defined __FMA__ && RUN == 8
 #define fma_vf32 __builtin_ia32_vfmaddps256
@@ -119,7 +121,9 @@ INLINE void philox_lanes(i64 seed, i64 step, i64 draw, vu32 cell, vu32 cell_high
 #else
 #define fma_vf32(p, q, r) LANEWISE(vf32, __builtin_fmaf((p)[lane], (q)[lane], (r)[lane]))
 #endif
-#if defined __AVX512F__ && RUN == 8
+#ifdef __clang__
+#define fma_vf64 __builtin_elementwise_fma
+#elif defined __AVX512F__ && RUN == 8
 #define fma_vf64(p, q, r) __builtin_ia32_vfmaddpd512_mask(p, q, r, -1, 4)
 #elif defined __FMA__ && RUN == 4
 #define fma_vf64 __builtin_ia32_vfmaddpd256

@@ -34,13 +34,7 @@ INLINE vb8 splat_b8(b8 value) { return (vb8){0} - (int)value; }
 
 #define CAST __builtin_convertvector
 #define X86(T, instruction, ...) ({ T result; __asm__(instruction ", %0" : "=v"(result) : __VA_ARGS__); result; })
-// gcc 12 widens a vector in two halves.
-#if defined __AVX2__ && RUN > 2 && VECTOR_BYTES / RUN == 8 && !defined __clang__
-#define MASK(comparison)                                                                                               \
-    __builtin_choose_expr(sizeof(comparison) == sizeof(vi32), X86(vb8, "vpmovsxdq %1", "v"(CAST(comparison, vi32))), CAST(comparison, vb8))
-#else
 #define MASK(comparison) CAST(comparison, vb8)
-#endif
 #define PICK(T, S, mask, p, q) ({ const S otherwise = (S)(q); (T)(otherwise ^ (((S)(p) ^ otherwise) & (S)(mask))); })
 #define BLEND(T, S, mask, p, q) PICK(T, S, CONVERT(S, mask), p, q)
 #define LANEWISE(T, expression)                                                                                        \
@@ -50,16 +44,8 @@ INLINE vb8 splat_b8(b8 value) { return (vb8){0} - (int)value; }
         result;                                                                                                        \
     })
 
-// Left to itself, gcc goes between bytes and wider lanes one lane at a time.
-#if defined __AVX2__ && RUN >= 8 && !defined __clang__
-INLINE vi32 from_bytes(vu8 p) { return X86(vi32, "vpmovzxbd %1", "vm"(p)); }
-#else
+// In one conversion, gcc goes between bytes and words a lane at a time on the oldest x86-64.
 INLINE vi32 from_bytes(vu8 p) { return CAST(CAST(p, vu16), vi32); }
-#endif
-#if defined __AVX512VL__ && RUN >= 8 && !defined __clang__
-INLINE vu8 to_bytes(vi32 p) { return X86(vu8, "vpmovdb %1", "v"(p)); }
-#else
 INLINE vu8 to_bytes(vi32 p) { return CAST(CAST(p, vu16), vu8); }
-#endif
 #define TOWARDS(T, p) __builtin_choose_expr(sizeof(T) == RUN, to_bytes(CAST(p, vi32)), p)
 #define CONVERT(T, p) CAST(__builtin_choose_expr(sizeof(p) == RUN, from_bytes(CAST(p, vu8)), TOWARDS(T, p)), T)
