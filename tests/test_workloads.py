@@ -70,3 +70,8 @@ def test_large_grids_are_blocked_by_default(case, fast_device):
     assert report.schedule != b"plain" and report.depth >= 4
     for name, expected in results(case, fast_device, schedule="plain").items():
         assert_same_bits(simulation[name], expected, name)
+
+
+@pytest.mark.parametrize(("program", "shape"), [("heat3d", (512, 512, 512)), ("lbm2d", (2048, 2048))])
+def test_grids_far_beyond_the_cache_are_blocked_on_any_cpu(program, shape):
+    assert capi.example(program).explain("cpu", 120, shape=shape)["schedule"] == "wavefront"

@@ -39,6 +39,8 @@ static node_list find_latches(struct plan *plan, const struct chain *chain) {
     return latches;
 }
 
+constexpr int FEW_STEPS = 8;
+
 // What the plain schedule would take for a step, if it fused all of it.
 static double plain_seconds(const struct problem *problem) {
     struct blocking whole = {.tilings = {{.count = 1, .extent = problem->plan->cells},
@@ -46,8 +48,10 @@ static double plain_seconds(const struct problem *problem) {
                                          {.count = 1, .extent = 1}}};
     int reads = 0;
     EACH(level, problem->chain->levels) reads += level->reads.count;
-    // A CPU's transposed rows take about that much longer than their model says, so a narrow lead is none.
-    double favour = problem->plan->target.family == FAMILY_CPU ? 0.65 : 1;
+    // A CPU's transposed rows take about that much longer than their model says, so a narrow lead is none. Beyond the
+    // cache so do plain passes, which read each line before they write it; only a short run cannot make up for it.
+    bool is_memory_bound = !is_cached(problem->plan) && problem->steps >= FEW_STEPS;
+    double favour = problem->plan->target.family == FAMILY_CPU && !is_memory_bound ? 0.65 : 1;
     return favour *
            cell_pass_seconds(problem->plan, traffic_bytes(problem, &whole), problem->chain->edge_work + reads) *
            (1 + problem->chain->levels.count) / 2;

@@ -90,8 +90,9 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
         if (plan->module->rank == 3) cycles += 7.0 * (double)max_i64(planes - 2, 0);
     }
     double crowding = fmax(2.0 * (double)blocking->scratch_bytes * target->processors / (double)target->cache_bytes, 1);
+    double lines = values * target->vector_bytes / 64; // That a step of one vector fetches from beyond L2.
     if (blocking->scratch_bytes > target->l2_bytes * 7 / 10)
-        cycles += values * 4 * (2 * wave_bytes > target->l2_bytes ? 1 : 0.5) * fmin(crowding, MOST_CROWDING);
+        cycles += lines * 4 * (2 * wave_bytes > target->l2_bytes ? 1 : 0.5) * fmin(crowding, MOST_CROWDING);
 
     // Halo rows are computed for half the steps, on average.
     double computed = 1;
