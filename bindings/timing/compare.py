@@ -117,9 +117,9 @@ def compiled_contenders() -> dict[str, list[str]]:
         "-lm",
     )
     commands = {}
-    for name, compiler, suffix in ("C", "cc", "c"), ("C++", "c++", "cpp"):
+    for name, compiler, standard, suffix in ("C", "cc", "-std=gnu23", "c"), ("C++", "c++", "-std=c++23", "cpp"):
         commands[name] = [f"{BUILD}/calls_{suffix}"]
-        subprocess.check_call([compiler, f"{HERE}/calls.{suffix}", *flags, "-o", *commands[name]])
+        subprocess.check_call([compiler, standard, f"{HERE}/calls.{suffix}", *flags, "-o", *commands[name]])
     if dotnet := shutil.which("dotnet") or shutil.which(BUILD / "dotnet/lib/dotnet/dotnet"):
         subprocess.check_call([dotnet, "build", HERE, "-c", "Release", "--disable-build-servers"], stdout=sys.stderr)
         commands["C#"] = [str(dotnet), f"{BUILD}/csharp/bin/Calls/release/Calls.dll"]
