@@ -48,13 +48,15 @@ static double plain_seconds(const struct problem *problem) {
                                          {.count = 1, .extent = 1}}};
     int reads = 0;
     EACH(level, problem->chain->levels) reads += level->reads.count;
-    // A CPU's transposed rows take about that much longer than their model says, so a narrow lead is none. Beyond the
-    // cache so do plain passes, which read each line before they write it; only a short run cannot make up for it.
-    bool is_memory_bound = !is_cached(problem->plan) && problem->steps >= FEW_STEPS;
-    double favour = problem->plan->target.family == FAMILY_CPU && !is_memory_bound ? 0.65 : 1;
-    return favour *
-           cell_pass_seconds(problem->plan, traffic_bytes(problem, &whole), problem->chain->edge_work + reads) *
-           (1 + problem->chain->levels.count) / 2;
+    const struct plan *plan = problem->plan;
+    double bytes = traffic_bytes(problem, &whole);
+    double seconds = cell_pass_seconds(plan, bytes, problem->chain->edge_work + reads);
+    // A CPU's transposed rows take about that much longer than their model says, so a narrow lead is none.
+    if (plan->target.family == FAMILY_CPU) seconds *= 0.65;
+    // So does traffic beyond the cache, where each line is read before it is written. Blocking a few steps saves
+    // little.
+    if (!is_cached(plan) && problem->steps >= FEW_STEPS) seconds = fmax(seconds, memory_seconds(plan, bytes));
+    return seconds * (1 + problem->chain->levels.count) / 2;
 }
 
 static void add_blocked_pass(struct plan *plan, struct route *route, const struct blocking *chosen, node_list latches) {
