@@ -29,7 +29,19 @@ typedef vi32 vb8;
 
 #define SPLAT(T) \
     INLINE v##T splat_##T(T value) { return (v##T){LANES(LANE_VALUE)}; }
-SPLAT(u8) SPLAT(i32) SPLAT(u32) SPLAT(i64) SPLAT(f32) SPLAT(f64)
+// gcc fills a vector that is wider than a register through memory, a lane at a time, and loading it then stalls.
+#define SPLAT_IN_HALVES(T)                                                                                             \
+    INLINE v##T splat_##T(T value) {                                                                                   \
+        typedef T half __attribute__((vector_size(VECTOR_BYTES)));                                                     \
+        const half same = value - (half){0};                                                                           \
+        return (union { half halves[2]; v##T whole; }){{same, same}}.whole;                                            \
+    }
+SPLAT(u8) SPLAT(i32) SPLAT(u32) SPLAT(f32)
+#if 8 * RUN == 2 * VECTOR_BYTES
+SPLAT_IN_HALVES(i64) SPLAT_IN_HALVES(f64)
+#else
+SPLAT(i64) SPLAT(f64)
+#endif
 INLINE vb8 splat_b8(b8 value) { return (vb8){0} - (int)value; }
 
 #define CAST __builtin_convertvector

@@ -8,6 +8,7 @@
 
 constexpr int DEEPEST = 1024;
 constexpr int MOST_VECTORS = 8;
+constexpr int MOST_LIVE_VECTORS = 16; // With only as many registers, spilling a few costs less than waiting.
 constexpr int MOST_WORK_IN_FLIGHT = 256;
 constexpr int MOST_TASKS = 1024;
 constexpr double STARTING_STEPS = 1.5; // What the first and last step lose, with nothing to overlap.
@@ -27,7 +28,7 @@ static const char *find_obstacle(const struct chain *chain) {
 static int vectors_together(const struct problem *problem) {
     const struct chain *chain = problem->chain;
     if (problem->forced.patch[AXIS_X]) return min_int(problem->forced.patch[AXIS_X], 4 * MOST_VECTORS);
-    int fit = problem->plan->target.vector_registers / 2 / chain->fields.count;
+    int fit = MOST_LIVE_VECTORS / chain->fields.count;
     return max_int(min_int(min_int(fit, MOST_WORK_IN_FLIGHT / max_int(chain->edge_work, 1)), MOST_VECTORS), 1);
 }
 
