@@ -53,8 +53,7 @@ static double plain_seconds(const struct problem *problem) {
     double seconds = cell_pass_seconds(plan, bytes, problem->chain->edge_work + reads);
     // A CPU's transposed rows take about that much longer than their model says, so a narrow lead is none.
     if (plan->target.family == FAMILY_CPU) seconds *= 0.65;
-    // So does traffic beyond the cache, where each line is read before it is written. Blocking a few steps saves
-    // little.
+    // Plain's traffic beyond the cache gets no such discount, unless the run is too short to repay transposing.
     if (!is_cached(plan) && problem->steps >= FEW_STEPS) seconds = fmax(seconds, memory_seconds(plan, bytes));
     return seconds * (1 + problem->chain->levels.count) / 2;
 }
