@@ -144,13 +144,25 @@ static void emit_record(struct cell_pass *c, const struct output *output) {
     emit_record_cells(e, c->pass->route, output->record, &cells, &c->stores);
 }
 
+static const char *usual_end_text(struct emitter *e, const struct pass *pass) {
+    node_list masks = {};
+    EACH(node, pass->body.order) {
+        if ((*node)->op == OP_AT || (*node)->op == OP_BELOW) PUSH(e->arena, masks, *node);
+    }
+    return wall_tests_text(
+        e, masks,
+        "if (axis == $axis) end = least(end, passing_end(CONTEXT, axis, first, $offset, $test, (index_t)$bound));\n");
+}
+
 void emit_cell_pass(struct emitter *e, const struct pass *pass) {
     struct text empty = new_text(e);
     struct cell_pass c = {
         e, pass, {e, &c.body, pass->route, INT32_MAX, "", {}}, empty, empty, empty, empty, empty, empty, empty, 0};
     emit_loads(&c);
-    const char *prelude =
-        e->on_cpu ? FORMAT(e, "enum { INLINES_ENDS = %d };\n", c.scope.names.count <= MOST_INLINED_LOADS) : "";
+    // A pass of very many loads would take too long to compile with more forms of its code.
+    bool is_small = c.scope.names.count <= MOST_INLINED_LOADS;
+    const char *prelude = e->on_cpu ? FORMAT(e, "enum { INLINES_ENDS = %d };\n", is_small) : "";
+    const char *tests = e->on_cpu && is_small ? usual_end_text(e, pass) : "";
     struct roots roots = {};
     EACH(output, pass->outputs) PUSH(e->arena, roots.always, output->value);
     emit_nodes(&c.scope, &pass->body, &roots);
@@ -168,8 +180,8 @@ void emit_cell_pass(struct emitter *e, const struct pass *pass) {
          e->on_cpu     ? template_cells_cpu
          : pass->tiled ? template_cells_tiled
                        : template_cells_gpu,
-         {"pass", number}, {"team", pass->tiled ? team_constants(e, pass->tiled) : ""},
-         {"patch", patch_text(e, pass->argument)},
+         {"pass", number}, {"team", pass->tiled ? team_constants(e, pass->tiled) : ""}, {"tests", tests},
+         {"skips_tests", *tests ? "true" : "false"}, {"patch", patch_text(e, pass->argument)},
          {"storage", e->on_cpu || e->plan->passes.count > MOST_INLINED_PASSES ? "SEPARATE" : "INLINE"},
          {"shape", pass->kind == PASS_PADDED ? "SHAPE_PADDED" : "SHAPE_GRID"},
          {"argument", number_text(e, pass->argument)}, {"before", number_text(e, -pass->reach.low[AXIS_X])},

@@ -105,6 +105,7 @@ const char *patch_text(struct emitter *e, int argument); // Finds a thread's til
 
 /* levels.c */
 
+const char *wall_tests_text(struct emitter *e, node_list masks, const char *pattern);
 void emit_levels(struct emitter *e, const struct pass *pass); // The functions `levelP_L` and `interiorP`.
 // A wavefront's reads of tables that are the same along a row. The level takes them as arguments, from the functions
 // `looked_upN_P_L`, since a compiler will not move such a load out of the row's loop.

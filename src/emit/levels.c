@@ -68,24 +68,25 @@ static void emit_level(struct emitter *e, const struct pass *pass, const struct 
          {"parameters", text_string(&parameters)}, {"body", text_string(&body)});
 }
 
+const char *wall_tests_text(struct emitter *e, node_list masks, const char *pattern) {
+    struct text tests = new_text(e);
+    EACH(item, masks) {
+        const struct node *mask = *item;
+        const char *test = mask->op == OP_AT ? "NONE_AT" : mask->usual ? "ALL_BELOW" : "NONE_BELOW";
+        FILL(&tests, pattern, {"axis", number_text(e, mask->index)}, {"test", test},
+             {"offset", number_text(e, mask->offset[mask->index])}, {"bound", setting_text(e, mask->args[0])});
+    }
+    return text_string(&tests);
+}
+
 void emit_levels(struct emitter *e, const struct pass *pass) {
+    static const char test[] = "if (axis == $axis) is_interior &= all_cells(CONTEXT, axis, first + $offset, "
+                               "last + $offset, $test, (index_t)$bound);\n";
     const struct chain *chain = pass->blocking->chain;
     EACH(level, chain->levels) emit_level(e, pass, level);
-
-    struct text tests = new_text(e);
-    EACH(item, chain->masks) {
-        const struct node *mask = *item;
-        int axis = mask->index, offset = mask->offset[axis];
-        text_line(&tests,
-                  "if (axis == %d) is_interior &= all_cells(CONTEXT, axis, first + %d, last + %d, %s, (index_t)%s);",
-                  axis, offset, offset,
-                  mask->op == OP_AT ? "NONE_AT"
-                  : mask->usual     ? "ALL_BELOW"
-                                    : "NONE_BELOW",
-                  setting_text(e, mask->args[0]));
-    }
-    FILL(&e->out, template_interior, {"pass", number_text(e, pass->number)}, {"tests", text_string(&tests)},
-         {"before", reach_text(e, &chain->margin, LOW)}, {"after", reach_text(e, &chain->margin, HIGH)});
+    FILL(&e->out, template_interior, {"pass", number_text(e, pass->number)},
+         {"tests", wall_tests_text(e, chain->masks, test)}, {"before", reach_text(e, &chain->margin, LOW)},
+         {"after", reach_text(e, &chain->margin, HIGH)});
 }
 
 const char *reach_text(struct emitter *e, const struct reach *reach, int side) {

@@ -15,9 +15,9 @@ $storage void pass$pass(PARAMETERS) {
             const index_t end = least((layer + 1) * rows, VIEW_SIZE(SHAPE, Z)) - VIEW_PAD(SHAPE, Z);
             UNROLL_BY(1) for (index_t z = layer * rows - VIEW_PAD(SHAPE, Z); z < end; z++) {
                 if (((HAS(GRID_AXES, Z) || RUN == 1) && !VIEW_PAD(SHAPE, X)) || (first >= 0 && first + RUN <= SIZE(X)))
-                    run$pass(CONTEXT, z, y, first, true$arguments);
+                    run$pass(CONTEXT, z, y, first, true, ANY_EDGE$arguments);
                 else
-                    run$pass(CONTEXT, z, y, first, false$arguments);
+                    run$pass(CONTEXT, z, y, first, false, ANY_EDGE$arguments);
             }
         }
         $totals

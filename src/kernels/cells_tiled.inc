@@ -8,7 +8,7 @@ $storage void pass$pass(PARAMETERS) {
         UNROLL_BY(1) for (int cell = 0; cell < PATCH_Z * PATCH_Y * PATCH_X; cell++) {
             const int cz = cell / (PATCH_Y * PATCH_X), cy = cell / PATCH_X % PATCH_Y, cx = cell % PATCH_X;
             if (owns_cell(&tile, z + cz, y + cy, x + cx))
-                run$pass(CONTEXT, z + cz, y + cy, x + cx, true$arguments);
+                run$pass(CONTEXT, z + cz, y + cy, x + cx, true, ANY_EDGE$arguments);
         }
         $totals
     }

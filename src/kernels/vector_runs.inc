@@ -58,8 +58,14 @@ GATHER(b8) GATHER(u8) GATHER(i32) GATHER(u32) GATHER(i64) GATHER(f32) GATHER(f64
     }
 ROW_END(b8, vi8) ROW_END(u8, vi8) ROW_END(i32, vi32) ROW_END(u32, vi32) ROW_END(f32, vi32) ROW_END(i64, vi64) ROW_END(f64, vi64)
 
-// A `whole` run has all of its reads inside the row. A pass of very many loads would take too long to compile with the
-// code for a row's ends in line.
+// Where the stretch of cells from `first` ends that, moved by `offset`, pass a test of `all_cells`.
+INLINE index_t passing_end(PARAMETERS, int axis, index_t first, int offset, int test, index_t bound) {
+    const index_t moved = first + offset;
+    if (moved < 0 || !all_cells(CONTEXT, axis, moved, moved, test, bound)) return first;
+    return (moved < bound ? least(bound, SIZE(axis)) : SIZE(axis)) - offset;
+}
+
+// A `whole` run has all of its reads inside the row.
 #define LOAD(T, to, array, view, dz, dy, dx)                                                                           \
     {                                                                                                                  \
         const T *row = array + locate_row(CONTEXT, view, z + dz, y + dy);                                              \
@@ -67,7 +73,7 @@ ROW_END(b8, vi8) ROW_END(u8, vi8) ROW_END(i32, vi32) ROW_END(u32, vi32) ROW_END(
         if (HAS(view, X)) {                                                                                            \
             to = splat_##T(*row);                                                                                      \
         } else if (whole || (INLINES_ENDS && at >= 0 && at + RUN <= size)) {                                           \
-            to = UNPACK_##T(*(const packed_##T *)(row + at));                                                          \
+            to = UNPACK_##T(*(const packed_##T *)(row + first + (dx + VIEW_PAD(view, X))));                            \
         } else if (INLINES_ENDS && sizeof size == 4 && size >= RUN &&                                                  \
                    ((dx - OUTSIDE_X > -RUN && dx + OUTSIDE_X < RUN) || (at > -RUN && at < size))) {                    \
             to = UNPACK_##T(row_end_##T(row, at, size, VIEW_RULE(view, X, 0), VIEW_RULE(view, X, 1)));                 \
