@@ -42,7 +42,7 @@ void emit_pointwise(struct emitter *e, const struct pass *pass) {
     }
     FILL(&e->out, template_pointwise, {"pass", number_text(e, pass->number)},
          {"argument", number_text(e, pass->argument)}, {"vectors", number_text(e, pass->blocking->shape.patch[AXIS_X])},
-         {"can_rest", pass->latches.count ? "false" : "true"}, {"shows", shows ? "true" : "false"},
+         {"can_rest", pass->blocking->may_rest ? "true" : "false"}, {"shows", shows ? "true" : "false"},
          {"arrays", text_string(&arrays)}, {"loads", text_string(&loads)}, {"step", text_string(&step)},
          {"changes", text_string(&changes)}, {"hand_over", text_string(&hand_over)}, {"stores", text_string(&stores)});
 }

@@ -115,6 +115,8 @@ static inline bool is_shifted(const struct chain_value *value) {
 }
 
 bool chain_is_pointwise(const struct chain *chain); // Whether no cell reads another.
+// If all steps are alike, cells that one leaves as they were stay so. Without a conditional that seldom happens.
+bool chain_may_rest(const struct chain *chain);
 
 // The value that becomes this one in the next step, or else itself.
 int chain_ring_of(const struct chain *chain, int value);

@@ -77,6 +77,18 @@ bool chain_is_pointwise(const struct chain *chain) {
     return true;
 }
 
+bool chain_may_rest(const struct chain *chain) {
+    bool chooses = false;
+    EACH(level, chain->levels) {
+        if (level->sinks.count) return false;
+        EACH(node, level->body.order) {
+            if ((*node)->variation == VARIES_BY_STEP) return false;
+            chooses |= (*node)->op == OP_SELECT && is_cellwise(*node);
+        }
+    }
+    return chooses && chain_is_pointwise(chain);
+}
+
 int chain_ring_of(const struct chain *chain, int value) {
     EACH(field, chain->fields) {
         if (field->input == value) return field->output;

@@ -70,7 +70,7 @@ struct blocking {
     int edge_columns; // The columns of a patch, modulo 16, that a test along x can ever single out, as bits.
     int round_bytes, early_bytes, staged_bytes; // Of shared memory per thread: for a round, a step, and a store.
     LIST(struct exchange) exchanges;
-    bool may_rest; // A tile's warps skip the rest of a pass once their cells stop changing.
+    bool may_rest; // Cells skip the rest of a pass once they stop changing.
 
     bool renews_halos;          // When resident: its steps use up halos, so it starts by renewing them.
     int parked, parking_offset; // How many fields are in shared memory, and where they start.

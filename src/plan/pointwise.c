@@ -44,7 +44,8 @@ const char *choose_pointwise(const struct problem *problem, struct blocking *bes
         depth_choices(problem, (int)fmin(fmax(timely, (double)DEEP_ENOUGH / max_int(chain->work, 1) + 1), DEEPEST));
     int depth = depths.at[depths.count - 1];
     struct blocking candidate = {.shape = {SCHEDULE_POINTWISE, depth, {1, 1, vectors_together(problem)}, {1, 1, 1}},
-                                 .chain = problem->chain};
+                                 .chain = problem->chain,
+                                 .may_rest = chain_may_rest(chain)};
 
     int64_t ragged_runs = plan->sizes[AXIS_X] % plan->run ? rows : 0;
     double steps = (double)min_i64(depth, problem->steps) + STARTING_STEPS, fields = chain->fields.count;

@@ -58,19 +58,6 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
            (overlaps ? fmax(compute, memory) + 0.5 * fmin(compute, memory) : compute + memory);
 }
 
-// If all steps are alike, cells that one leaves as they were stay so. Without a conditional that seldom happens.
-static bool may_come_to_rest(const struct chain *chain) {
-    bool chooses = false;
-    EACH(level, chain->levels) {
-        if (level->sinks.count) return false;
-        EACH(node, level->body.order) {
-            if ((*node)->variation == VARIES_BY_STEP) return false;
-            chooses |= (*node)->op == OP_SELECT && is_cellwise(*node);
-        }
-    }
-    return chooses && chain_is_pointwise(chain);
-}
-
 static void try_shape(const struct problem *problem, struct shape shape, bool may_rest, struct blocking *best) {
     if (!problem->forced.patch[AXIS_X] && volume(shape.patch) > 1 &&
         (volume(shape.patch) > (may_rest ? MOST_RESTING_CELLS : 128) ||
@@ -107,7 +94,7 @@ const char *choose_tiles(const struct problem *problem, struct blocking *best) {
         choices[AXES + AXIS_X] = CHOICES(4, 8, 16);
     }
     hold_whole_rows(problem->chain, &search);
-    bool may_rest = may_come_to_rest(problem->chain);
+    bool may_rest = chain_may_rest(problem->chain);
     for (struct shape shape = {SCHEDULE_TILES}; next_shape(problem, &search, &shape);)
         try_shape(problem, shape, may_rest, best);
     if (!best->chain) return why_no_team(problem);
