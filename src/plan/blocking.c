@@ -41,21 +41,33 @@ static node_list find_latches(struct plan *plan, const struct chain *chain) {
 
 constexpr int FEW_STEPS = 8;
 
-// What the plain schedule would take for a step, if it fused all of it.
+// The levels that make more than fields' new values. The plain schedule stores those too, or works them out again.
+static int levels_with_temporaries(const struct chain *chain) {
+    int count = 0;
+    EACH(level, chain->levels) {
+        bool has_one = false;
+        EACH(result, level->results) has_one |= !chain_hands_on(chain, *result);
+        count += has_one;
+    }
+    return count;
+}
+
+// What the plain schedule would take for a step.
 static double plain_seconds(const struct problem *problem) {
-    struct blocking whole = {.tilings = {{.count = 1, .extent = problem->plan->cells},
-                                         {.count = 1, .extent = 1},
-                                         {.count = 1, .extent = 1}}};
-    int reads = 0;
-    EACH(level, problem->chain->levels) reads += level->reads.count;
     const struct plan *plan = problem->plan;
-    double bytes = traffic_bytes(problem, &whole);
-    double seconds = cell_pass_seconds(plan, bytes, problem->chain->edge_work + reads);
+    const struct chain *chain = problem->chain;
+    struct blocking whole = {
+        .tilings = {{.count = 1, .extent = plan->cells}, {.count = 1, .extent = 1}, {.count = 1, .extent = 1}}};
+    int reads = 0;
+    EACH(level, chain->levels) reads += level->reads.count;
+    double bytes = traffic_bytes(problem, &whole), trips = (1 + chain->levels.count) / 2.0;
+    if (plan->target.family != FAMILY_CPU) return trips * cell_pass_seconds(plan, bytes, chain->edge_work + reads);
+
+    double compute = cell_pass_seconds(plan, 0, chain->work + reads) * (1 + levels_with_temporaries(chain) / 2.0);
+    double memory = trips * memory_seconds(plan, bytes);
     // A CPU's transposed rows take about that much longer than their model says, so a narrow lead is none.
-    if (plan->target.family == FAMILY_CPU) seconds *= 0.65;
     // Plain's traffic beyond the cache gets no such discount, unless the run is too short to repay transposing.
-    if (!is_cached(plan) && problem->steps >= FEW_STEPS) seconds = fmax(seconds, memory_seconds(plan, bytes));
-    return seconds * (1 + problem->chain->levels.count) / 2;
+    return fmax(0.7 * fmax(compute, memory), !is_cached(plan) && problem->steps >= FEW_STEPS ? memory : 0);
 }
 
 static void add_blocked_pass(struct plan *plan, struct route *route, const struct blocking *chosen, node_list latches) {

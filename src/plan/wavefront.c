@@ -9,6 +9,7 @@
 #include <math.h>
 
 constexpr int DEEPEST = 64;
+constexpr int CYCLES_PER_PIECE = 100;
 constexpr int MOST_CROWDING = 3;
 constexpr int MOST_SCRATCH_BYTES = 256 << 20;
 
@@ -72,6 +73,13 @@ static double lay_out(const struct problem *problem, struct blocking *blocking, 
     return wave_bytes;
 }
 
+// For transposing a row in and out. One that is short, or longer than the grid's, is also copied in pieces.
+static double row_cycles(const struct plan *plan, const struct blocking *blocking) {
+    int64_t vectors = blocking->shape.patch[AXIS_X], cells = vectors * plan->run, size = plan->sizes[AXIS_X];
+    int64_t pieces = 1 + (plan->module->periodic[AXIS_X] ? ceil_div(cells, size) : 1);
+    return (double)(12 * vectors + (vectors < plan->run || cells > size ? CYCLES_PER_PIECE * pieces : 0));
+}
+
 static double pass_seconds(const struct problem *problem, const struct blocking *blocking, double wave_bytes) {
     const struct plan *plan = problem->plan;
     const struct target *target = &plan->target;
@@ -104,8 +112,8 @@ static double pass_seconds(const struct problem *problem, const struct blocking 
                     2;
     }
     computed *= (double)strip_count(blocking) / (double)blocking->tilings[AXIS_Y].count * vectors;
-    double compute =
-        (computed * depth * cycles + tiled_cells(blocking) / plan->run * chain->fields.count * 12) / target->hertz;
+    double transposing = tiled_cells(blocking) / plan->run / vectors * chain->fields.count * row_cycles(plan, blocking);
+    double compute = (computed * depth * cycles + transposing) / target->hertz;
     // Whole rows follow each other in memory, and a strip of them is one stream for each plane.
     bool breaks_streams =
         plan->module->rank == 3 && blocking->tilings[AXIS_X].count > 1 && plan->footprint > (double)target->cache_bytes;
