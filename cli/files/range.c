@@ -4,7 +4,8 @@
 #include <math.h>
 
 constexpr int BLOCK = 4096;
-constexpr int LANES = 32;
+constexpr int LINE = 64;
+constexpr int CHAINS = 4;
 
 struct scan {
     struct element element;
@@ -21,29 +22,30 @@ static void include(struct range *range, double value) {
     if (isfinite(value) && value > range->high) range->high = value;
 }
 
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define PICK(mask, a, b) (typeof(a))(((mask) & (typeof(mask))(a)) | (~(mask) & (typeof(mask))(b)))
 
-// Every run ends with this pass over its fields, so it keeps lanes apart, which lets it vectorise. A product with
-// zero shows a value that is not finite, and then the whole block is left to the slow way.
+// Every run ends with this pass over its fields, so it is not left to the compiler to vectorise. A product with zero
+// shows a value that is not finite, and then the whole block is left to the slow way.
 #define DEFINE_QUICK_SCAN(name, type)                                                                                  \
     static bool name(struct range *range, const type *values) {                                                        \
-        type low[LANES], high[LANES], zero[LANES] = {};                                                                \
-        for (int i = 0; i < LANES; i++) low[i] = high[i] = *values;                                                    \
-        for (const type *row = values; row < values + BLOCK; row += 4 * LANES) {                                       \
-            for (size_t line = 0; line < 4 * LANES * sizeof *row; line += 64)                                          \
-                __builtin_prefetch((void *)((uintptr_t)row + 4096 + line));                                            \
-            _Pragma("GCC unroll 1") for (int i = 0; i < LANES; i++) {                                                  \
-                type a = row[i], b = row[i + LANES], c = row[i + 2 * LANES], d = row[i + 3 * LANES];                   \
-                low[i] = LESSER(low[i], LESSER(LESSER(a, b), LESSER(c, d)));                                           \
-                high[i] = GREATER(high[i], GREATER(GREATER(a, b), GREATER(c, d)));                                     \
-                zero[i] += 0 * (a + b + c + d);                                                                        \
+        typedef type vector __attribute__((vector_size(LINE / CHAINS), aligned(sizeof(type)), may_alias));             \
+        const vector *line = (const vector *)values, *end = (const vector *)(values + BLOCK);                          \
+        vector low[CHAINS], high[CHAINS], zero[CHAINS] = {};                                                           \
+        for (int i = 0; i < CHAINS; i++) low[i] = high[i] = line[i];                                                   \
+        for (; line < end; line += CHAINS) {                                                                           \
+            __builtin_prefetch((void *)((uintptr_t)line + 4096));                                                      \
+            _Pragma("GCC unroll 4") for (int i = 0; i < CHAINS; i++) {                                                 \
+                low[i] = PICK(low[i] < line[i], low[i], line[i]);                                                      \
+                high[i] = PICK(high[i] > line[i], high[i], line[i]);                                                   \
+                zero[i] += 0 * line[i];                                                                                \
             }                                                                                                          \
         }                                                                                                              \
-        for (int i = 0; i < LANES; i++)                                                                                \
-            if (zero[i] != 0) return false;                                                                            \
-        for (int i = 0; i < LANES; i++)                                                                                \
-            range->low = LESSER(range->low, low[i]), range->high = GREATER(range->high, high[i]);                      \
+        for (int i = 1; i < CHAINS; i++) zero[0] += zero[i];                                                           \
+        for (size_t lane = 0; lane < sizeof(vector) / sizeof(type); lane++)                                            \
+            if (zero[0][lane] != 0) return false;                                                                      \
+        for (int i = 0; i < CHAINS; i++)                                                                               \
+            for (size_t lane = 0; lane < sizeof(vector) / sizeof(type); lane++)                                        \
+                include(range, low[i][lane]), include(range, high[i][lane]);                                           \
         return true;                                                                                                   \
     }
 
